@@ -6,7 +6,6 @@
 #include <ballast/io/text/table.hpp>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <filesystem>
@@ -26,15 +25,14 @@ namespace detail {
 
 inline double read_real_weight(const line_reader& lines, std::string_view field, char separator) {
   // Between semicolons or tabs a comma is a decimal one, unless it could mark thousands.
-  std::string digits(skip_any(field, "+"));
+  std::string digits(field);
   const std::size_t comma = digits.find(',');
   if ((separator == ';' || separator == '\t') && comma != std::string::npos &&
       comma + 4 != digits.size()) {
     digits[comma] = '.';
   }
-  double weight = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), weight);
-  if (error != std::errc{} || end != digits.data() + digits.size() || !std::isfinite(weight)) {
+  const double weight = parse_real(digits).value_or(NAN);
+  if (!std::isfinite(weight)) {
     lines.fail("the weight " + quote(field) + " is not a finite number such as 1234 or 0.5");
   }
   if (weight < 0) {

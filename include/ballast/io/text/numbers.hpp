@@ -61,6 +61,15 @@ inline std::optional<decimal> parse_decimal(std::string_view text) {
 
 inline bool is_number(std::string_view field) { return parse_decimal(field).has_value(); }
 
+/// The double nearest to `field`, which may be "inf" or "nan". Empty if it is no number in range.
+inline std::optional<double> parse_real(std::string_view field) {
+  const std::string_view digits = skip_any(field, "+");
+  double value = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  const bool whole_field = error == std::errc{} && end == digits.data() + digits.size();
+  return whole_field ? std::optional(value) : std::nullopt;
+}
+
 /// From here up, a number that was once floating-point may have been rounded.
 inline constexpr std::int64_t exact_doubles = std::int64_t{1} << 53;
 
