@@ -15,6 +15,12 @@ add_compile_options(
 
 find_package(CUDAToolkit 12.4 REQUIRED)
 
+find_package(LAPACK QUIET)
+if(NOT LAPACK_FOUND)
+  message(WARNING "LAPACK was not found. QR's tests against it, the benchmark of its host panel and "
+                  "the emulator's cuBLAS are left out.")
+endif()
+
 # ballast_add_program(<target> <sources>...)
 function(ballast_add_program target)
   add_executable(${target} ${ARGN})

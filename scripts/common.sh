@@ -38,7 +38,7 @@ install_dependencies() {
   for tool in "${!package_of_tool[@]}"; do
     command -v "$tool" >/dev/null || packages+=("${package_of_tool[$tool]}")
   done
-  [[ -d $root/.deps ]] || packages+=("${libraries[@]}")
+  [[ -d $root/.deps ]] || packages+=("${libraries[@]}" liblapack-dev)
   install_packages "${packages[@]}"
 }
 

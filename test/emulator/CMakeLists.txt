@@ -34,6 +34,7 @@ set(machine
 set(instructions
   instructions/async_copy.cpp instructions/bit_manipulation.cpp instructions/collective.cpp
   instructions/comparison.cpp instructions/control.cpp instructions/conversion.cpp
+  instructions/double_product.cpp
   instructions/floating_point.cpp instructions/integer.cpp instructions/memory.cpp
   instructions/move.cpp instructions/real_formats.cpp instructions/system_call.cpp)
 set(runtime
@@ -50,6 +51,11 @@ set_target_properties(ballast_emulator PROPERTIES
 target_include_directories(ballast_emulator PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(ballast_emulator SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(ballast_emulator PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
+
+if(LAPACK_FOUND)
+  target_sources(ballast_emulator PRIVATE api/cublas.cpp)
+  target_link_libraries(ballast_emulator PRIVATE BLAS::BLAS)
+endif()
 
 # Optimised in every build type, since all tests run on it. Arithmetic must round as PTX says, so
 # nothing is fused, and registers are read as several types.

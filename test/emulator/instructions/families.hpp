@@ -13,6 +13,7 @@ bool decode_collective(decoder& d);
 bool decode_comparison(decoder& d);
 bool decode_control(decoder& d);
 bool decode_conversion(decoder& d);
+bool decode_double_product(decoder& d);
 bool decode_floating_point(decoder& d);
 bool decode_integer(decoder& d);
 bool decode_memory(decoder& d);
