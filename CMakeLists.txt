@@ -10,6 +10,12 @@ target_include_directories(ballast INTERFACE
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(ballast INTERFACE cxx_std_17 cuda_std_17)
 
+# QR alone needs cuBLAS, which its users get from find_package(CUDAToolkit).
+add_library(ballast_qr INTERFACE)
+add_library(ballast::qr ALIAS ballast_qr)
+set_target_properties(ballast_qr PROPERTIES EXPORT_NAME qr)
+target_link_libraries(ballast_qr INTERFACE ballast CUDA::cublas)
+
 option(BALLAST_INSTALL "Add Ballast's install rules" ${PROJECT_IS_TOP_LEVEL})
 option(BALLAST_BUILD_PROGRAMS "Build the examples, tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 

@@ -6,7 +6,7 @@ set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/ballast)
 set(version_file ${PROJECT_BINARY_DIR}/ballast-config-version.cmake)
 
 install(DIRECTORY include/ballast TYPE INCLUDE)
-install(TARGETS ballast EXPORT ballast)
+install(TARGETS ballast ballast_qr EXPORT ballast)
 install(EXPORT ballast FILE ballast-config.cmake NAMESPACE ballast:: DESTINATION ${package_dir})
 
 write_basic_package_version_file(${version_file} COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)

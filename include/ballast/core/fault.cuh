@@ -21,6 +21,8 @@ enum class fault_kind : std::uint8_t {
   weights,
   problem_offsets,
   source,
+  rank,
+  matrix_shape,
 };
 
 /// Zero when there is no fault. The index is complemented, so that a maximum keeps the lowest.
@@ -81,6 +83,10 @@ inline status fault_status(fault_word fault) {
       return invalid("the offsets of problem " + index +
                      " fall, do not span weights, or pass max_items");
     case fault_kind::source: return invalid("sources[" + index + "] is not a vertex of graph");
+    case fault_kind::rank: return invalid("matrix " + index + " is rank-deficient, or not finite");
+    case fault_kind::matrix_shape:
+      return invalid("the shapes of problem " + index +
+                     " do not agree, or pass the batch's limits");
   }
   return invalid("the error word was overwritten");
 }
