@@ -1,0 +1,134 @@
+// A team's Householder QR of one strip, in rounds. A round measures the Gram matrix, takes as many
+// steps from it as are safe (downdate.cuh), and applies them to the rows. So a strip costs one
+// exchange if its columns are far from dependent, and at worst one a column.
+
+#pragma once
+
+#include <ballast/qr/downdate.cuh>
+
+namespace ballast::detail::qr {
+
+class strip_factor {
+public:
+  /// The strip has `width` columns, and the rows from `top` up to `end`.
+  __device__ strip_factor(team_storage& storage, const team& blocks, index top, index end,
+                          int width)
+      : storage_(storage),
+        squares_(storage),
+        team_(blocks),
+        tile_(storage.tile_of(blocks)),
+        top_(top),
+        end_(end),
+        width_(width) {}
+
+  /// Leaves tau in the storage. `before(first row, rows, is first visit)` must see that the tile
+  /// holds those rows, and `after(first row, rows, is last visit)` may keep them.
+  template <class Before, class After>
+  __device__ void run(Before before, After after, bool wants_reflectors = true) {
+    __syncthreads();
+    if (threadIdx.x < strip_width) {
+      storage_.unscale[threadIdx.x] = 1;
+      storage_.tau[threadIdx.x] = 0;
+    }
+    int begin = 0;
+    int done = 0;
+    for (bool is_first = true;; is_first = false) {
+      const bool is_last = done == width_;
+      storage_.clear_lines(0, strip_width);
+      team_.for_each_tile(top_, end_, [&](index first, int rows) {
+        before(first, rows, is_first);
+        __syncthreads();
+        if (!is_first) {
+          const int needed = is_last && !wants_reflectors ? min(rows, strip_width) : rows;
+          advance(first == top_, needed, begin, done);
+          __syncthreads();
+          after(first, rows, is_last);
+          __syncthreads();
+        }
+        if (!is_last) {
+          measure(first == top_, rows, done);
+          __syncthreads();
+        }
+      });
+      if (is_last) {
+        return;
+      }
+      team_.all_reduce(storage_.lines, strip_width, strip_width, team_.owns(top_));
+      begin = done;
+      if (!choose_scales(done)) {
+        done = downdate(storage_).run(begin, width_, end_ - top_ - 1);
+        __syncthreads();
+      }
+    }
+  }
+
+private:
+  /// Adds the tile's inner products, over the rows that are not yet part of R.
+  __device__ void measure(bool is_top, int rows, int done) const {
+    const int group = warp_index() * tile::group_width;
+    const int first_live = is_top ? done : 0;
+    if (group < width_) {
+      tile_.project(rows, squares_.products + group, [&](int row, int column) {
+        return row >= first_live ? tile_(row, group + column) : 0;
+      });
+    } else if (is_top && group >= strip_width) {
+      for (int i = group - strip_width; i < group - strip_width + tile::group_width; ++i) {
+        squares_.top[lane_index()][i] = tile_(lane_index(), i);
+      }
+    }
+  }
+
+  /// Says whether a column's squares overflow or underflow. The next round then only scales it.
+  /// Reflectors do not depend on scale, and a power of two changes no digit.
+  __device__ bool choose_scales(int done) const {
+    constexpr double step = 0x1p500;
+    double factor = 1;
+    if (const int column = thread_index(); column < strip_width) {
+      const double square = squares_.products[column][column];
+      double& unscale = storage_.unscale[column];
+      if (column >= done && column < width_) {
+        if (square < least_square && unscale * step >= 1) {
+          factor = step;
+        } else if (square > 1 / least_square && unscale <= step) {
+          factor = 1 / step;
+        }
+      }
+      unscale *= factor == 1 ? 1 : 1 / factor;
+      storage_.rescale[column] = factor;
+    }
+    return block_any(factor != 1);
+  }
+
+  /// Applies the steps from `begin` up to `done` to a row in each thread; if none, the new scales.
+  __device__ void advance(bool is_top, int rows, int begin, int done) const {
+    for (int row = thread_index() + (is_top ? begin : 0); row < rows; row += team_block_threads) {
+      if (begin == done) {
+        for (int k = done; k < width_; ++k) {
+          tile_(row, k) *= storage_.rescale[k];
+        }
+        continue;
+      }
+      double x[strip_width];
+#pragma unroll
+      for (int k = 0; k < strip_width; ++k) {
+        x[k] = tile_(row, k);
+      }
+      const int steps = is_top ? min(done, row) : done;
+      substitute(x, squares_.upper, storage_.inverse_pivots, begin, steps);
+#pragma unroll
+      for (int k = 0; k < strip_width; ++k) {
+        tile_(row, k) = steps < done && k >= row ? squares_.r[row][k] : x[k];
+      }
+    }
+  }
+
+  team_storage& storage_;
+  strip_squares squares_;
+  const team& team_;
+  tile tile_;
+  index top_;
+  index end_;
+  int width_;
+};
+
+}  // namespace ballast::detail::qr

@@ -1,0 +1,125 @@
+// Kernels in which a team of blocks takes a matrix through all of its strips.
+
+#pragma once
+
+#include <ballast/qr/jobs.cuh>
+#include <ballast/qr/strip_apply.cuh>
+#include <ballast/qr/strip_factor.cuh>
+
+namespace ballast::detail::qr {
+
+/// Which team has each matrix: what a partitioner said, or else each in turn.
+struct dealing {
+  const int* part_of = nullptr;
+
+  /// The team's next matrix after `previous`, which starts at -1; or at least `count`.
+  __device__ index next(const team& blocks, index previous, index count) const {
+    if (part_of == nullptr) {
+      return previous < 0 ? blocks.id() : previous + blocks.count();
+    }
+    for (index first = previous + 1; first < count; first += warp_threads) {
+      const index i = first + lane_index();
+      // As unsigned, even a part that is out of range names one team.
+      const bool is_ours = i < count && static_cast<unsigned>(part_of[i]) % blocks.count() ==
+                                            static_cast<unsigned>(blocks.id());
+      if (const unsigned ours = __ballot_sync(whole_warp, is_ours); ours != 0) {
+        return first + lowest_bit(ours);
+      }
+    }
+    return count;
+  }
+};
+
+template <class T>
+__device__ void run_on(team_storage& storage, const team& blocks, const factor_job<T>& job,
+                       index i) {
+  const tile held = storage.tile_of(blocks);
+  for (index top = 0; top < job.a[i].diagonal(); top += strip_width) {
+    const matrix_ref<T> a = job.a[i];
+    const int width = static_cast<int>(min<index>(strip_width, a.diagonal() - top));
+    const bool is_held = blocks.holds(a.rows);
+    const auto load = [&](index first, int rows, bool is_first) {
+      if (is_first || !is_held) {
+        held.load(a.block(first, top, rows, width), rows);
+      }
+    };
+    const auto store = [&](index first, int rows, bool is_last) {
+      if (is_last || !is_held) {
+        held.store(a.block(first, top, rows, width));
+      }
+    };
+    strip_factor(storage, blocks, top, a.rows, width).run(load, store);
+    if (blocks.rank() == 0 && thread_index() < width) {
+      job.tau[i][top + thread_index()] = static_cast<T>(storage.tau[thread_index()]);
+    }
+    strip_apply<T>(storage, blocks, a.from(0, top).left(width), top, false)
+        .run(a.from(0, top + width), true);
+  }
+}
+
+template <class T>
+__device__ void run_on(team_storage& storage, const team& blocks, const apply_job<T>& job,
+                       index i) {
+  const index strips = ceil_div(job.a[i].diagonal(), strip_width);
+  for (index strip = 0; strip < strips; ++strip) {
+    const matrix_ref<T> a = job.a[i];
+    const matrix_ref<T> target = job.target[i];
+    const index top = (job.backwards() ? strips - 1 - strip : strip) * strip_width;
+    const int width = static_cast<int>(min<index>(strip_width, a.diagonal() - top));
+    if (const int j = thread_index(); j < strip_width) {
+      storage.tau[j] = j < width ? job.tau[i][top + (job.backwards() ? width - 1 - j : j)] : 0;
+    }
+    strip_apply<T>(storage, blocks, a.from(0, top).left(width), top, job.backwards())
+        .run(target.from(0, job.first_column(target, top)), false);
+  }
+}
+
+/// The team's first rows are R so far, and the rest take as much of A as they hold.
+template <class T>
+__device__ void run_on(team_storage& storage, const team& blocks, const r_job<T>& job, index i) {
+  const matrix_ref<T> a = job.a[i];
+  const tile held = storage.tile_of(blocks);
+  const index room = index{blocks.size()} * blocks.tile_rows() - strip_width;
+  for (index start = 0; start < a.rows; start += room) {
+    const auto load = [&](index first, int rows, bool is_first) {
+      if (!is_first) {
+        return;
+      }
+      const int kept = first == 0 ? strip_width : 0;
+      for (int column = warp_index(); column < kept; column += team_block_warps) {
+        if (start == 0 || lane_index() > column) {
+          held(lane_index(), column) = 0;
+        }
+      }
+      const index row = start + first + kept - strip_width;
+      held.load(a.block(row, 0, rows - kept, a.columns), rows - kept, kept);
+    };
+    const index end = strip_width + min(room, a.rows - start);
+    strip_factor(storage, blocks, 0, end, static_cast<int>(a.columns))
+        .run(load, [](index, int, bool) {}, false);
+  }
+  const matrix_ref<T> r = job.r[i];
+  if (const int row = lane_index(); blocks.rank() == 0 && row < r.rows) {
+    const double sign = copysign(1.0, held(row, row));
+    for (int column = warp_index(); column < r.columns; column += team_block_warps) {
+      r(row, column) = static_cast<T>(row <= column ? sign * held(row, column) : 0);
+    }
+  }
+}
+
+#pragma GCC visibility push(hidden)
+
+template <class Job>
+__global__ void __launch_bounds__(team_block_threads, 2)
+    team_kernel(const __grid_constant__ Job job, const team_layout layout, const dealing dealt) {
+  auto& storage = dynamic_shared<team_storage>();
+  const team blocks(layout);
+  const index count = job.a.count;
+  for (index i = dealt.next(blocks, -1, count); i < count; i = dealt.next(blocks, i, count)) {
+    run_on(storage, blocks, job, i);
+  }
+}
+
+#pragma GCC visibility pop
+
+}  // namespace ballast::detail::qr

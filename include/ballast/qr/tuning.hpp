@@ -1,0 +1,57 @@
+// QR's constants, chosen for an H100.
+
+#pragma once
+
+#include <cstddef>
+
+namespace ballast::detail::qr {
+
+/// The columns that are factored together: one for each lane of a warp.
+inline constexpr int strip_width = 32;
+
+/// The columns that a strip updates for each exchange: all the rest of a 128-wide panel.
+inline constexpr int chunk_width = 96;
+
+inline constexpr int team_block_threads = 256;
+
+/// How far downdating may magnify the rounding of an inner product before it is measured again.
+inline constexpr double max_error_growth = 8;
+
+/// A block's fewest rows. Below this, a larger team costs more in exchanges than it saves.
+inline int least_tile_rows = 128;
+
+/// The most rows of a tile at which two blocks share an SM, so that one loads while one computes.
+inline constexpr int streamed_tile_rows = 256;
+
+/// The rows that a block takes of a panel which runs beside an update, to leave that more SMs.
+inline int shared_tile_rows = 256;
+
+/// Lanes of one warp take a matrix of at most `strip_width` columns and this many elements.
+inline int max_warp_elements = 1024;
+
+/// The rows that one such lane takes, where the warp has lanes to spare.
+inline int rows_per_lane = 16;
+
+/// The widest step of a plan. It bounds the workspace.
+inline constexpr int max_step_width = 512;
+
+/// The reflectors that cuBLAS applies at once, outside a factorization.
+inline int apply_width = 256;
+
+/// What cuBLAS's manual recommends for Hopper.
+inline constexpr std::size_t blas_workspace_bytes = std::size_t{32} << 20;
+
+/// The most columns that one product updates, which bounds the workspace of a wide matrix.
+inline constexpr int max_update_columns = 1 << 15;
+
+/// R alone copies this much of one matrix at a time, or this many rows of each in a batch.
+inline constexpr int stage_elements = 1 << 23;
+inline constexpr int batch_stage_rows = 1024;
+
+/// The cost model counts waves of this many blocks.
+inline constexpr int modelled_sms = 132;
+
+inline bool look_ahead = true;
+inline bool cooperative_teams = true;
+
+}  // namespace ballast::detail::qr
