@@ -8,8 +8,10 @@ function(ballast_add_benchmark name)
   ballast_add_program(benchmark_${name} ${ARGN})
   target_link_libraries(benchmark_${name} PRIVATE benchmark::benchmark)
   add_dependencies(benchmarks benchmark_${name})
-  file(APPEND ${CMAKE_CURRENT_BINARY_DIR}/names.txt "${name}\n")
+  file(APPEND ${PROJECT_BINARY_DIR}/benchmark/names.txt "${name}\n")
 endfunction()
+
+add_subdirectory(qr)
 
 ballast_add_benchmark(read_graph read_graph.cpp)
 ballast_add_benchmark(graph_helpers graph_helpers.cu)

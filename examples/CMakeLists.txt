@@ -7,6 +7,16 @@ target_include_directories(device_graph PUBLIC ${PROJECT_SOURCE_DIR})
 ballast_add_program(example_bfs bfs.cu)
 target_link_libraries(example_bfs PRIVATE CLI11::CLI11 device_graph)
 
+add_library(device_qr STATIC support/device_qr.cu)
+target_link_libraries(device_qr PUBLIC ballast::qr)
+target_include_directories(device_qr PUBLIC ${PROJECT_SOURCE_DIR})
+if(emulate)
+  target_compile_options(device_qr PRIVATE -Xptxas=-warn-spills)
+endif()
+
+ballast_add_program(example_qr qr.cu)
+target_link_libraries(example_qr PRIVATE CLI11::CLI11 device_qr)
+
 foreach(name partition group_trees)
   ballast_add_program(example_${name} ${name}.cpp)
   target_link_libraries(example_${name} PRIVATE CLI11::CLI11)

@@ -26,6 +26,7 @@ ballast_add_test(bfs_calls bfs/calls.cu)
 ballast_add_test(bfs_policies bfs/policies.cu)
 ballast_add_test(partition_device partition/device.cu)
 add_subdirectory(partition)
+add_subdirectory(qr)
 
 # Ballast's kernels must not spill on sm_90. These programs hold no others.
 if(emulate)
@@ -44,6 +45,7 @@ endfunction()
 ballast_add_example_test(bfs)
 ballast_add_example_test(partition)
 ballast_add_example_test(group_trees)
+ballast_add_example_test(qr)
 
 add_test(NAME package
   COMMAND ${CMAKE_COMMAND} -E env CUDACXX=${CMAKE_CUDA_COMPILER} CMAKE_GENERATOR=${CMAKE_GENERATOR}

@@ -39,8 +39,12 @@ status check_layout(const std::string& name, const batch_ref<T>& batch, bool is_
     return invalid_argument(name +
                             " needs one stride of 1, and another that spans a row or column");
   }
-  const index line = m.is_row_major() ? m.columns : m.rows;
-  if (is_written && !batch.empty() && batch.count > 1 && batch.stride < line) {
+  // Matrices may follow each other, or be blocks of one matrix, side by side along its lines.
+  const matrix_ref<T> lines = m.is_row_major() ? m.transposed() : m;
+  const bool follow = batch.stride >= (lines.columns - 1) * lines.column_step + lines.rows;
+  const bool interleave = batch.stride >= lines.rows &&
+                          (batch.count - 1) * batch.stride + lines.rows <= lines.column_step;
+  if (is_written && !batch.empty() && batch.count > 1 && !follow && !interleave) {
     return invalid_argument(name + "'s stride makes its matrices overlap");
   }
   return {};
@@ -59,6 +63,16 @@ status check_operands(const Call& call, const operands_of<Call>& given, bool is_
     if (const extents wanted = call.expected(shapes, i); !is_mixed) {
       BALLAST_TRY(check_extents(name, column_major<int>(nullptr, shapes[i].rows, shapes[i].columns),
                                 wanted.rows, wanted.columns));
+    }
+  }
+  // LAPACK writes Q over A and X over B, so these are likely mistakes.
+  const auto& result = given[Call::given - 1];
+  for (int i = 0; i + 1 < Call::given; ++i) {
+    const bool is_same =
+        given[i].batch.shape.data == result.batch.shape.data && given[i].views == result.views;
+    if (is_same && !given[i].batch.empty() && !result.batch.empty()) {
+      return invalid_argument(std::string(call.name(Call::given - 1)) + " and " + call.name(i) +
+                              " are the same memory");
     }
   }
   return {};

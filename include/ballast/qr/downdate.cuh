@@ -12,12 +12,28 @@
 
 #pragma once
 
-#include <ballast/qr/tile.cuh>
+#include <ballast/qr/team_storage.cuh>
 
 namespace ballast::detail::qr {
 
 /// Columns are scaled to keep squared norms above this. Where that fails, they are zero.
 inline constexpr double least_square = 0x1p-600;
+
+/// CUDA's rsqrt, without its branch for numbers that scaling has ruled out.
+__device__ inline double inverse_root(double x) {
+  double guess = 0;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+  const double miss = fma(-guess * guess, x, 1.0);
+  return fma(fma(miss, 0.375, 0.5), guess * miss, guess);
+}
+
+/// The same for a reciprocal. The guess has 20 bits, and the step triples them.
+__device__ inline double inverse(double x) {
+  double guess = 0;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+  const double miss = fma(-guess, x, 1.0);
+  return fma(fma(miss, miss, miss), guess, guess);
+}
 
 /// How a strip's factorization uses the lines of `team_storage`: four squares, by rows.
 struct strip_squares {
@@ -60,11 +76,9 @@ public:
           pivot.top[lane_] = top_[i];
         }
         __syncthreads();
-        const bool reflects = j != last_row && !(pivot.errors[j] < least_square);
-        if (reflects && j > begin && pivot.errors[j] > max_error_growth * pivot.products[j]) {
+        if (!step(pivot, j, i, j == begin, j == last_row)) {
           return j;
         }
-        step(pivot, j, i, reflects);
       }
     }
     return end;
@@ -75,28 +89,38 @@ private:
 
   __device__ int row(int i) const { return warp_ + i * team_block_warps; }
 
-  /// Rows before the `first_live` that a thread holds are finished.
-  __device__ void step(const team_storage::pivot_row& pivot, int j, int first_live, bool reflects) {
+  /// Returns whether the step was safe. If not, it spoils only the registers. Rows before the
+  /// `first_live` that a thread holds are finished. Every warp waits for this, so it has no branch
+  /// before its results.
+  __device__ bool step(const team_storage::pivot_row& pivot, int j, int first_live, bool is_fresh,
+                       bool is_last_row) {
     const double alpha = pivot.top[j];
     const double square = pivot.products[j];
-    const double inverse_beta = reflects ? copysign(rsqrt(square), -alpha) : 0;
+    const double error = pivot.errors[j];
+    const bool reflects = !is_last_row && !(error < least_square);
+    const double inverse_norm = inverse_root(square);
+    const double inverse_beta = reflects ? copysign(inverse_norm, -alpha) : 0;
     const double rough_beta = square * inverse_beta;
     const double beta = fma(fma(-rough_beta, rough_beta, square), inverse_beta / 2, rough_beta);
-    const double inverse_pivot = reflects ? __drcp_rn(alpha - beta) : 0;
-    const auto r_entry = [&](int column) {
-      return reflects ? pivot.products[column] * inverse_beta : pivot.top[column];
-    };
+    const double inverse_gap = inverse(alpha - beta);
+    const double inverse_pivot = reflects ? inverse_gap : 0;
+    // Where there is no reflection, R's row is the top row as it stands.
+    const double* const r_row = reflects ? pivot.products : pivot.top;
+    const double r_scale = reflects ? inverse_beta : 1;
 
-    const double r = r_entry(lane_);
+    const double r = r_row[lane_] * r_scale;
     const double taken = pivot.top[lane_] - r;
     const double multiple = r * inverse_beta;
-    const double error_left = multiple * pivot.errors[j] - pivot.errors[lane_];
+    const double error_left = multiple * error - pivot.errors[lane_];
 #pragma unroll
     for (int i = first_live; i < held; ++i) {
-      const double row_r = r_entry(row(i));
+      const double row_r = r_row[row(i)] * r_scale;
       products_[i] -= row_r * r;
       errors_[i] += row_r * inverse_beta * error_left - multiple * pivot.errors[row(i)];
       top_[i] -= __shfl_sync(whole_warp, top_[i], j) * inverse_pivot * taken;
+    }
+    if (reflects && !is_fresh && error > max_error_growth * square) {
+      return false;
     }
     // The warp that sends the next pivot row is spared this.
     if (warp_ == j % team_block_warps) {
@@ -107,6 +131,7 @@ private:
         storage_.tau[j] = reflects ? 1 - alpha * inverse_beta : 0;
       }
     }
+    return true;
   }
 
   team_storage& storage_;

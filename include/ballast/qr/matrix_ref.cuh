@@ -42,6 +42,14 @@ struct matrix_ref {
   __host__ __device__ matrix_ref transposed() const {
     return {data, columns, rows, column_step, row_step};
   }
+
+  /// A pointer that was read from memory would otherwise get slower, generic loads.
+  __host__ __device__ matrix_ref in_global_memory() const {
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(data));
+#endif
+    return *this;
+  }
 };
 
 /// Inputs lose their const here, so that each kernel is compiled once.
@@ -72,10 +80,7 @@ struct batch_ref {
     if (is_mixed) {
       matrix = list[i];
     }
-#ifdef __CUDA_ARCH__
-    __builtin_assume(__isGlobal(matrix.data));
-#endif
-    return matrix;
+    return matrix.in_global_memory();
   }
 
   bool empty() const { return count == 0 || shape.empty(); }

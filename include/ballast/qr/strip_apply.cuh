@@ -5,51 +5,51 @@
 
 #pragma once
 
-#include <ballast/qr/tile.cuh>
+#include <ballast/qr/team_storage.cuh>
 
 namespace ballast::detail::qr {
 
 template <class T>
 class strip_apply {
 public:
-  /// `strip` has the matrix's every row, and its reflectors start at row `top`. Their tau, in the
-  /// order of application and then zeros, is in the storage.
-  __device__ strip_apply(team_storage& storage, const team& blocks, const matrix_ref<T>& strip,
-                         index top, bool backwards)
+  /// The storage has the strip's place, and its tau, in the order of application and then zeros.
+  __device__ strip_apply(team_storage& storage, const team& blocks, bool backwards)
       : storage_(storage),
+        place_(storage.place<T>()),
         team_(blocks),
         tile_(storage.tile_of(blocks)),
-        strip_(strip),
-        top_(top),
         backwards_(backwards) {}
 
   /// `is_loaded` says that the tile holds this block's rows of the strip, if the team holds it.
-  __device__ void run(const matrix_ref<T>& target, bool is_loaded) const {
-    const bool is_held = team_.holds(strip_.rows);
+  __device__ void run(bool is_loaded) const {
+    const bool is_held = team_.holds(place_.strip.rows);
     line* const weights = storage_.lines + strip_width;
-    for (index column = 0; column < target.columns; column += chunk_width) {
-      const int width = static_cast<int>(min<index>(chunk_width, target.columns - column));
+    for (index column = 0; column < place_.target.columns; column += chunk_width) {
+      const int width = static_cast<int>(min<index>(chunk_width, place_.target.columns - column));
       const int first_line = column == 0 ? 0 : strip_width;  // V'V is summed once
       const int end_line = strip_width + round_up(width, tile::group_width);
+      const auto chunk = [&](index first, int rows) {
+        return place_.target.block(first, column, rows, width).in_global_memory();
+      };
 
       storage_.clear_lines(first_line, strip_width + round_up(width, strip_width));
-      team_.for_each_tile(top_, strip_.rows, [&](index first, int rows) {
+      team_.for_each_tile(place_.top, place_.strip.rows, [&](index first, int rows) {
         if (!is_held || column == 0) {
           prepare_tile(first, rows, is_held && is_loaded);
         }
         __syncthreads();
-        project(target.block(first, column, rows, width), first_line, end_line);
+        project(chunk(first, rows), first_line, end_line);
         __syncthreads();
       });
       team_.all_reduce(storage_.lines + first_line, end_line - first_line);
       solve_for(weights, width);
-      team_.for_each_tile(top_, strip_.rows, [&](index first, int rows) {
+      team_.for_each_tile(place_.top, place_.strip.rows, [&](index first, int rows) {
         if (!is_held) {
           __syncthreads();
           prepare_tile(first, rows, false);
         }
         __syncthreads();
-        tile_.add_product_to(target.block(first, column, rows, width), weights);
+        tile_.add_product_to(chunk(first, rows), weights);
       });
       __syncthreads();
     }
@@ -58,14 +58,16 @@ public:
 private:
   /// Puts V in the tile, with ones and zeros where the strip has R.
   __device__ void prepare_tile(index first, int rows, bool is_loaded) const {
-    const int width = static_cast<int>(strip_.columns);
+    const int width = place_.width();
     if (!is_loaded) {
-      matrix_ref<T> source = strip_.block(first, backwards_ ? width - 1 : 0, rows, width);
+      matrix_ref<T> source = place_.rows(first, rows);
+      source.data = &source(0, backwards_ ? width - 1 : 0);
       source.column_step *= backwards_ ? -1 : 1;
       tile_.load(source, rows);
     }
-    if (first == top_) {
+    if (first == place_.top) {
       __syncthreads();
+#pragma unroll 1
       for (int column = warp_index(); column < width; column += team_block_warps) {
         if (const int row = lane_index(); row <= column) {
           tile_(row, backwards_ ? width - 1 - column : column) = row == column ? 1 : 0;
@@ -81,12 +83,13 @@ private:
          group += team_block_warps * tile::group_width) {
       line* const sums = storage_.lines + group;
       if (group < strip_width) {
-        tile_.project(rows, sums, [&](int row, int column) { return tile_(row, group + column); });
+        const double* const column = &tile_(0, group + fragment::quad());
+        tile_.project(rows, sums, [&](int row) { return column[row]; });
       } else {
         // Lanes past the chunk repeat its last column, into lines that are never used.
         const T* const column =
             &chunk(0, min<index>(group - strip_width + fragment::quad(), chunk.columns - 1));
-        tile_.project(rows, sums, [&](int row, int) { return column[row * chunk.row_step]; });
+        tile_.project(rows, sums, [&](int row) { return column[row * chunk.row_step]; });
       }
     }
   }
@@ -108,10 +111,9 @@ private:
   }
 
   team_storage& storage_;
+  const strip_place<T>& place_;
   const team& team_;
   tile tile_;
-  matrix_ref<T> strip_;
-  index top_;
   bool backwards_;
 };
 

@@ -68,9 +68,9 @@ private:
     const int group = warp_index() * tile::group_width;
     const int first_live = is_top ? done : 0;
     if (group < width_) {
-      tile_.project(rows, squares_.products + group, [&](int row, int column) {
-        return row >= first_live ? tile_(row, group + column) : 0;
-      });
+      const double* const column = &tile_(0, group + fragment::quad());
+      tile_.project(rows, squares_.products + group,
+                    [&](int row) { return row >= first_live ? column[row] : 0; });
     } else if (is_top && group >= strip_width) {
       for (int i = group - strip_width; i < group - strip_width + tile::group_width; ++i) {
         squares_.top[lane_index()][i] = tile_(lane_index(), i);
@@ -103,6 +103,7 @@ private:
   __device__ void advance(bool is_top, int rows, int begin, int done) const {
     for (int row = thread_index() + (is_top ? begin : 0); row < rows; row += team_block_threads) {
       if (begin == done) {
+#pragma unroll 1
         for (int k = done; k < width_; ++k) {
           tile_(row, k) *= storage_.rescale[k];
         }
@@ -117,7 +118,15 @@ private:
       substitute(x, squares_.upper, storage_.inverse_pivots, begin, steps);
 #pragma unroll
       for (int k = 0; k < strip_width; ++k) {
-        tile_(row, k) = steps < done && k >= row ? squares_.r[row][k] : x[k];
+        tile_(row, k) = x[k];
+      }
+    }
+    if (is_top) {
+      __syncthreads();
+      for (int row = begin + warp_index(); row < done; row += team_block_warps) {
+        if (const int column = lane_index(); column >= row) {
+          tile_(row, column) = squares_.r[row][column];
+        }
       }
     }
   }

@@ -14,8 +14,10 @@ inline constexpr int team_block_warps = team_block_threads / warp_threads;
 /// Shared arrays' lines are this much longer, which spreads a fragment over all the banks.
 inline constexpr int bank_padding = 4;
 
+inline constexpr int line_length = strip_width + bank_padding;
+
 /// `strip_width` values in shared memory.
-using line = double[strip_width + bank_padding];
+using line = double[line_length];
 
 /// A block's part of the exchange, in global memory.
 struct mailbox {
@@ -39,11 +41,12 @@ struct team_layout {
 
 class team {
 public:
-  __device__ explicit team(const team_layout& layout) : layout_(layout) {}
+  __device__ explicit team(const team_layout& layout)
+      : layout_(layout), rank_(static_cast<int>(blockIdx.x % layout.size)) {}
 
-  __device__ int id() const { return static_cast<int>(blockIdx.x) / layout_.size; }
+  __device__ int id() const { return static_cast<int>(not_hoisted(blockIdx.x) / layout_.size); }
   __device__ int count() const { return static_cast<int>(gridDim.x) / layout_.size; }
-  __device__ int rank() const { return static_cast<int>(blockIdx.x) % layout_.size; }
+  __device__ int rank() const { return rank_; }
   __device__ int size() const { return layout_.size; }
   __device__ int tile_rows() const { return layout_.tile_rows; }
 
@@ -76,7 +79,7 @@ public:
       return;
     }
     double* const sums = layout_.totals[id()].sums;
-    send(lines, 0, summed, layout_.mailboxes[blockIdx.x].partial);
+    send(lines, 0, summed, layout_.mailboxes[not_hoisted(blockIdx.x)].partial);
     barrier();
     add_partials(summed * strip_width, sums);
     if (is_source) {
@@ -89,6 +92,7 @@ public:
 
 private:
   __device__ static void send(const line* lines, int begin, int end, double* to) {
+#pragma unroll 4
     for (int i = begin + warp_index(); i < end; i += team_block_warps) {
       to[i * strip_width + lane_index()] = lines[i][lane_index()];
     }
@@ -126,6 +130,7 @@ private:
          first += team_block_warps * size() * per_warp) {
       const int item = first + lane_index() % per_warp;
       double sum = 0;
+#pragma unroll 1
       for (int box = lane_index() / per_warp; box < size(); box += loads * sharers) {
         double values[loads];
 #pragma unroll
@@ -161,7 +166,8 @@ private:
     __syncthreads();
   }
 
-  team_layout layout_;
+  const team_layout& layout_;
+  int rank_;
 };
 
 }  // namespace ballast::detail::qr

@@ -33,44 +33,50 @@ struct dealing {
 template <class T>
 __device__ void run_on(team_storage& storage, const team& blocks, const factor_job<T>& job,
                        index i) {
-  const tile held = storage.tile_of(blocks);
-  for (index top = 0; top < job.a[i].diagonal(); top += strip_width) {
-    const matrix_ref<T> a = job.a[i];
-    const int width = static_cast<int>(min<index>(strip_width, a.diagonal() - top));
-    const bool is_held = blocks.holds(a.rows);
+  strip_place<T>& place = storage.place<T>();
+  for (int strip = 0; index{strip} * strip_width < job.a[i].diagonal(); ++strip) {
+    __syncthreads();
+    if (threadIdx.x == 0) {
+      const index top = index{strip} * strip_width;
+      place.set(job.a[i], top, job.a[i], min(top + strip_width, job.a[i].diagonal()));
+    }
+    __syncthreads();
+    const tile held = storage.tile_of(blocks);
     const auto load = [&](index first, int rows, bool is_first) {
-      if (is_first || !is_held) {
-        held.load(a.block(first, top, rows, width), rows);
+      if (is_first || !blocks.holds(place.strip.rows)) {
+        held.load(place.rows(first, rows), rows);
       }
     };
     const auto store = [&](index first, int rows, bool is_last) {
-      if (is_last || !is_held) {
-        held.store(a.block(first, top, rows, width));
+      if (is_last || !blocks.holds(place.strip.rows)) {
+        held.store(place.rows(first, rows));
       }
     };
-    strip_factor(storage, blocks, top, a.rows, width).run(load, store);
-    if (blocks.rank() == 0 && thread_index() < width) {
-      job.tau[i][top + thread_index()] = static_cast<T>(storage.tau[thread_index()]);
+    strip_factor(storage, blocks, place.top, place.strip.rows, place.width()).run(load, store);
+    if (blocks.rank() == 0 && thread_index() < place.width()) {
+      job.tau[i][place.top + thread_index()] = static_cast<T>(storage.tau[thread_index()]);
     }
-    strip_apply<T>(storage, blocks, a.from(0, top).left(width), top, false)
-        .run(a.from(0, top + width), true);
+    strip_apply<T>(storage, blocks, false).run(true);
   }
 }
 
 template <class T>
 __device__ void run_on(team_storage& storage, const team& blocks, const apply_job<T>& job,
                        index i) {
-  const index strips = ceil_div(job.a[i].diagonal(), strip_width);
-  for (index strip = 0; strip < strips; ++strip) {
-    const matrix_ref<T> a = job.a[i];
-    const matrix_ref<T> target = job.target[i];
-    const index top = (job.backwards() ? strips - 1 - strip : strip) * strip_width;
-    const int width = static_cast<int>(min<index>(strip_width, a.diagonal() - top));
-    if (const int j = thread_index(); j < strip_width) {
-      storage.tau[j] = j < width ? job.tau[i][top + (job.backwards() ? width - 1 - j : j)] : 0;
+  strip_place<T>& place = storage.place<T>();
+  for (int strip = 0; index{strip} * strip_width < job.a[i].diagonal(); ++strip) {
+    __syncthreads();
+    if (threadIdx.x == 0) {
+      const index last = (job.a[i].diagonal() - 1) / strip_width;
+      const index top = (job.backwards() ? last - strip : strip) * strip_width;
+      place.set(job.a[i], top, job.target[i], job.first_column(job.target[i], top));
     }
-    strip_apply<T>(storage, blocks, a.from(0, top).left(width), top, job.backwards())
-        .run(target.from(0, job.first_column(target, top)), false);
+    __syncthreads();
+    if (const int j = thread_index(); j < strip_width) {
+      const int column = job.backwards() ? place.width() - 1 - j : j;
+      storage.tau[j] = j < place.width() ? job.tau[i][place.top + column] : 0;
+    }
+    strip_apply<T>(storage, blocks, job.backwards()).run(false);
   }
 }
 
@@ -111,7 +117,8 @@ __device__ void run_on(team_storage& storage, const team& blocks, const r_job<T>
 
 template <class Job>
 __global__ void __launch_bounds__(team_block_threads, 2)
-    team_kernel(const __grid_constant__ Job job, const team_layout layout, const dealing dealt) {
+    team_kernel(const __grid_constant__ Job job, const __grid_constant__ team_layout layout,
+                const dealing dealt) {
   auto& storage = dynamic_shared<team_storage>();
   const team blocks(layout);
   const index count = job.a.count;

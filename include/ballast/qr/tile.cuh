@@ -46,12 +46,13 @@ public:
     constexpr int squares = 4;  // in flight
     for (int start = 0; start < rows; start += squares * strip_width) {
       T values[squares * per_square];
-      for_each_element<squares>(source, start, [&](int slot, int row, int column) {
-        values[slot] = row < source.rows && column < source.columns ? source(row, column) : 0;
-      });
-      for_each_element<squares>(source, start, [&](int slot, int row, int column) {
-        if (row < round_up(rows, strip_width)) {
-          (*this)(first + row, column) = values[slot];
+      for_each_element<squares>(source, start,
+                                [&](int slot, const T* from, bool is_inside, double*) {
+                                  values[slot] = is_inside ? *from : 0;
+                                });
+      for_each_element<squares>(source, start, [&](int slot, const T*, bool, double* to) {
+        if (start + slot / per_square * strip_width < rows) {
+          to[first] = values[slot];
         }
       });
     }
@@ -60,20 +61,22 @@ public:
   /// Also rounds the tile to what was stored, so that sums over it are true of the matrix.
   template <class T>
   __device__ void store(const matrix_ref<T>& target) const {
-    for (int start = 0; start < target.rows; start += strip_width) {
-      for_each_element<1>(target, start, [&](int /*slot*/, int row, int column) {
-        if (row < target.rows && column < target.columns) {
-          const auto value = static_cast<T>((*this)(row, column));
-          target(row, column) = value;
-          if constexpr (!std::is_same_v<T, double>) {
-            (*this)(row, column) = value;
-          }
+#pragma unroll 2
+    for (int start = 0; start < static_cast<int>(target.rows); start += strip_width) {
+      for_each_element<1>(target, start, [&](int /*slot*/, T* to, bool is_inside, double* from) {
+        const auto value = static_cast<T>(*from);
+        if (is_inside) {
+          *to = value;
+        }
+        if constexpr (!std::is_same_v<T, double>) {
+          *from = value;
         }
       });
     }
   }
 
-  /// A warp adds tile' * B to `group_width` lines, where B's entries are `entry(row, column)`.
+  /// A warp adds tile' * B to `group_width` lines, where B's column `fragment::quad()` is
+  /// `entry(row)`.
   template <class Entry>
   __device__ void project(int rows, line* sums, Entry entry) const {
     constexpr int steps = strip_width / 4;  // of four rows
@@ -81,15 +84,16 @@ public:
     fragment halves[2];
     for (int start = 0; start < rows; start += squares * strip_width) {
       const int first = start + fragment::member();
+      const double* const corner = &(*this)(first, fragment::quad());
       double right[squares * steps];
 #pragma unroll
       for (int i = 0; i < squares * steps; ++i) {
-        right[i] = first + 4 * i < rows ? entry(first + 4 * i, fragment::quad()) : 0;
+        right[i] = first + 4 * i < rows ? entry(first + 4 * i) : 0;
       }
 #pragma unroll
       for (int i = 0; i < squares * steps; ++i) {
         if (start + i / steps * strip_width < rows) {
-          const double* const left = &(*this)(first + 4 * i, fragment::quad());
+          const double* const left = corner + 4 * i;
           halves[0].add_product(left[0], left[8 * stride_], right[i]);
           halves[1].add_product(left[16 * stride_], left[24 * stride_], right[i]);
         }
@@ -118,17 +122,29 @@ public:
 private:
   static constexpr int per_square = strip_width / team_block_warps;
 
-  /// Visits this thread's share of some squares of the tile, with lanes along `matrix`'s memory.
+  /// Calls `visit(slot, in the matrix, is inside it, in the tile)` for this thread's share of some
+  /// squares of the tile, with lanes along the matrix's memory.
   template <int Squares, class T, class Visit>
-  __device__ static void for_each_element(const matrix_ref<T>& matrix, int start, Visit visit) {
-    const int lane = lane_index();
-    const int warp = warp_index();
+  __device__ void for_each_element(const matrix_ref<T>& matrix, int start, Visit visit) const {
+    const bool by_rows = matrix.is_row_major();
+    const int row = start + (by_rows ? warp_index() : lane_index());
+    const int column = by_rows ? lane_index() : warp_index();
+    const int down = by_rows ? team_block_warps : 0;
+    const int right = team_block_warps - down;
+    const index step = down * matrix.row_step + right * matrix.column_step;
+    T* outer = &matrix(row, column);
 #pragma unroll
-    for (int slot = 0; slot < Squares * per_square; ++slot) {
-      const int across = warp + slot % per_square * team_block_warps;
-      const int top = start + slot / per_square * strip_width;
-      visit(slot, top + (matrix.is_row_major() ? across : lane),
-            matrix.is_row_major() ? lane : across);
+    for (int i = 0; i < per_square; ++i, outer += step) {
+      const int rows_left = column + i * right < static_cast<int>(matrix.columns)
+                                ? static_cast<int>(matrix.rows) - row - i * down
+                                : 0;
+      double* const inner = &(*this)(row + i * down, column + i * right);
+#pragma unroll
+      for (int square = 0; square < Squares; ++square) {
+        const int offset = square * strip_width;
+        visit(square * per_square + i, outer + offset * matrix.row_step, offset < rows_left,
+              inner + offset);
+      }
     }
   }
 
@@ -139,24 +155,27 @@ private:
     fragment patch[groups];
     const auto for_each_item = [&](auto visit) {
 #pragma unroll
-      for (int i = 0; i < groups * fragment::size; ++i) {
-        const int item = i % fragment::size;
+      for (int item = 0; item < fragment::size; ++item) {
         const int row = fragment::row(item);
-        const int column = i / fragment::size * group_width + fragment::column(item);
-        if (row < rows && column < columns) {
-          visit(patch[i / fragment::size].items[item],
-                corner[row * steps.row_step + column * steps.column_step]);
+        const int column = fragment::column(item);
+        const int columns_left = row < rows ? columns - column : 0;
+        T* stored = corner + row * steps.row_step + column * steps.column_step;
+#pragma unroll
+        for (int group = 0; group < groups; ++group, stored += group_width * steps.column_step) {
+          if (group * group_width < columns_left) {
+            visit(patch[group].items[item], *stored);
+          }
         }
       }
     };
     for_each_item([](double& item, const T& stored) { item = stored; });
+    const double* left = &(*this)(tile_row + fragment::quad(), fragment::member());
+    const double* const right = &weights[fragment::quad()][fragment::member()];
 #pragma unroll
-    for (int k = fragment::member(), step = 0; step < strip_width / 4; k += 4, ++step) {
-      const double* const left = &(*this)(tile_row + fragment::quad(), k);
+    for (int k = 0; k < strip_width; k += 4, left += 4 * stride_) {
 #pragma unroll
       for (int group = 0; group < groups; ++group) {
-        patch[group].add_product(left[0], left[8],
-                                 weights[group * group_width + fragment::quad()][k]);
+        patch[group].add_product(left[0], left[8], right[group * group_width * line_length + k]);
       }
     }
     for_each_item([](double item, T& stored) { stored = static_cast<T>(item); });
@@ -164,32 +183,6 @@ private:
 
   double* memory_;
   int stride_;
-};
-
-/// A team block's shared memory. Its tile follows.
-struct alignas(16) team_storage {
-  struct pivot_row {
-    double products[strip_width];
-    double errors[strip_width];
-    double top[strip_width];
-  };
-
-  line lines[mailbox::lines];
-  pivot_row pivots[2];
-  double tau[strip_width];
-  double inverse_pivots[strip_width];
-  double unscale[strip_width];  // a power of two that gives a column its true size
-  double rescale[strip_width];
-
-  __device__ tile tile_of(const team& blocks) {
-    return {reinterpret_cast<double*>(this + 1), blocks.tile_rows()};
-  }
-
-  __device__ void clear_lines(int begin, int end) {
-    for (int i = begin + warp_index(); i < end; i += team_block_warps) {
-      lines[i][lane_index()] = 0;
-    }
-  }
 };
 
 }  // namespace ballast::detail::qr

@@ -1,0 +1,155 @@
+// How the calls run: plans, graphs, workspaces, traffic, and what they refuse.
+
+#include "test/qr/support.cuh"
+
+namespace ballast::test {
+namespace {
+
+using support::device_matrices;
+using stepped = qr_policy<device_panel, fixed_blocking<40, 24>>;
+
+TEST_CASE_TEMPLATE("a graph in an exact workspace gives the same bits, with no wait", Policy,
+                   qr_policy<>, stepped, qr_policy<host_panel, fixed_blocking<32>>) {
+  std::mt19937 random(1);
+  const matrix input = random_matrix(280, 140, random);
+  const matrix side = random_matrix(280, 100, random);
+  const auto run = [&](bool in_graph, std::uint64_t seed) {
+    const schedule chosen(4, seed);
+    qr_context own;
+    const on_device<double> a(input);
+    const on_device<double> b(side);
+    const on_device<double> x(140, 100);
+    const on_device<double> r(140, 140);
+    const device_array<std::byte> first(r_factor_workspace_bytes<Policy>(own, a.view(), r.view()));
+    const device_array<std::byte> second(
+        least_squares_workspace_bytes<Policy>(own, a.view(), b.view(), x.view()));
+    const auto call = [&](cudaStream_t stream) {
+      BALLAST_TRY(r_factor<Policy>(own, a.view(), r.view(), {stream, first.view()}));
+      return least_squares<Policy>(own, a.view(), b.view(), x.view(), {}, {stream, second.view()});
+    };
+    if (in_graph) {
+      captured(call).replay();
+    } else {
+      emulator::take_counts();
+      require_ok(call(nullptr));
+      CHECK(emulator::take_counts().host_waits == 0);
+    }
+    return std::pair(x.get().values, r.get().values);
+  };
+  CHECK(run(true, 1) == run(false, 2));
+}
+
+TEST_CASE("a plan is followed, and a wrong one is refused") {
+  std::mt19937 random(2);
+  const matrix a = random_matrix(100, 90, random);
+  const qr_model model = qr_model::built_in<double>();
+  const auto follow = [](const qr_plan& plan) {
+    return [plan](auto view, auto tau) {
+      return qr(context(), plan, view, tau);
+    };
+  };
+  const factors planned =
+      factor_with<double>(a, layout::columns, follow(plan_qr(100, 90, model, {40, 24})));
+  CHECK(planned.a.values == factor<double, stepped>(a).a.values);
+  CHECK(planned.a.values != factor<double, qr_policy<device_panel, fixed_blocking<8>>>(a).a.values);
+
+  const on_device<double> stored(a);
+  const device_array<double> tau(90);
+  const auto refuses = [&](const qr_plan& plan, const char* words) {
+    check_failure(follow(plan)(stored.view(), tau.view()), status_code::invalid_argument, words);
+  };
+  refuses(plan_qr(100, 80, model), "add up to 80, but a needs 90");
+  refuses(plan_qr<qr_policy<host_panel>>(100, 90, model), "on the host");
+  refuses({100, 90, {{600}}}, "width 600");
+  CHECK(stored.get().values == a.values);
+}
+
+TEST_CASE("calibration fits a model, and the monitor corrects a wrong one") {
+  qr_model model{};
+  require_ok(calibrate_qr<double, qr_policy<hybrid_panel>>(context(), 128, model));
+  for (const qr_work work : all_qr_work) {
+    CHECK(model[work].coefficients != qr_model::built_in<double>()[work].coefficients);
+    CHECK(model.seconds({work, 128, 32, 96}) > 0);
+    for (double& coefficient : model[work].coefficients) {
+      coefficient *= 100;
+    }
+  }
+  std::mt19937 random(3);
+  const matrix a = random_matrix(200, 190, random);
+  qr_monitor monitor({model});
+  const factors ours = factor_with<double>(a, layout::columns, [&](auto view, auto tau) {
+    return qr<stepped>(context(), monitor, view, tau);
+  });
+  CHECK(ours.ratio<double>(a) < 30);
+  CHECK(monitor.drifts() > 0);
+}
+
+TEST_CASE("bad arguments are refused by name") {
+  const device_matrices<double> a(6, 4);
+  const device_matrices<double> other(5, 4);
+  const device_array<double> tau(4);
+  const auto refused = [](const status& result, const char* words) {
+    check_failure(result, status_code::invalid_argument, words);
+  };
+  double* const data = a.values.data();
+  refused(qr(context(), a.view(), tau.view().first(3)), "tau has 3 elements, but needs 4");
+  refused(qr(context(), column_major(data, 6, 4, 5), tau.view()), "a needs one stride of 1");
+  refused(qr(context(), matrix_batch{column_major(data, 2, 2), 2, 3}, tau.view()), "overlap");
+  refused(form_q(context(), a.view(), tau.view(), other.view()), "q is 5 x 4, but must be 6 x 4");
+  refused(form_q(context(), a.view(), tau.view(), a.view()), "q and a are the same memory");
+  refused(apply_q(context(), q_product::c_q, a.view(), tau.view(), other.view()), "must be 5 x 6");
+  refused(r_factor(context(), a.view(), other.view()), "r is 5 x 4, but must be 4 x 4");
+  refused(least_squares(context(), a.view(), other.view(), other.view()), "b is 5 x 4");
+  check_failure(qr(context(), a.view(), tau.view(), {nullptr, tau.view()}),
+                status_code::out_of_memory, "workspace");
+}
+
+TEST_CASE("workspace does not grow as m x n") {
+  const auto bytes = [](std::int64_t m, std::int64_t n) {
+    const auto a = column_major<double>(nullptr, m, n);
+    const auto r = column_major<double>(nullptr, std::min(m, n), n);
+    return std::pair(qr_workspace_bytes(context(), a), r_factor_workspace_bytes(context(), a, r));
+  };
+  CHECK(bytes(1 << 20, 200).first == bytes(std::int64_t{1} << 33, 200).first);
+  CHECK(bytes(1 << 16, 1 << 16).first == bytes(1 << 20, 1 << 20).first);
+  CHECK(bytes(std::int64_t{1} << 33, 200).second < 100 << 20);
+}
+
+TEST_CASE("offsets past 2^31 elements" * doctest::skip(emulator::active())) {
+  const std::int64_t stride = (std::int64_t{1} << 31) / 64;
+  std::mt19937 random(4);
+  const matrix input = random_matrix(300, 70, random);
+  const device_array<float> memory(stride * 70);
+  const device_array<float> tau(70);
+  std::vector<float> values(input.values.begin(), input.values.end());
+  const std::size_t column = 300 * sizeof(float);
+  require_ok(cudaMemcpy2D(memory.data(), stride * 4, values.data(), column, column, 70,
+                          cudaMemcpyDefault));
+  require_ok(qr<stepped>(context(), column_major(memory.data(), 300, 70, stride), tau.view()));
+  require_ok(cudaMemcpy2D(values.data(), column, memory.data(), stride * 4, column, 70,
+                          cudaMemcpyDefault));
+  const std::vector<float> scales = tau.to_host();
+  const factors ours{{300, 70, [&](int i, int j) { return values[j * 300 + i]; }},
+                     {scales.begin(), scales.end()}};
+  CHECK(ours.ratio<float>(input) < 30);
+}
+
+TEST_CASE("a 65536 x 32 matrix is read about once" * doctest::skip(!emulator::active())) {
+  const schedule chosen(132);
+  qr_context own;
+  const device_matrices<double> a(65536, 32);
+  const device_matrices<double> r(32, 32);
+  const device_array<double> tau(32);
+  support::fill_randomly(a, 1);
+  const auto passes = [] {
+    return emulator::take_counts().global_sectors * 32.0 / (65536 * 32 * 8);
+  };
+  passes();
+  require_ok(r_factor(own, a.view(), r.view()));
+  CHECK(passes() <= 1.5);
+  require_ok(qr(own, a.view(), tau.view()));
+  CHECK(passes() <= 2.5);
+}
+
+}  // namespace
+}  // namespace ballast::test
