@@ -63,8 +63,7 @@ public:
 
   status start(const env& where) {
     BALLAST_TRY(main_.start(where));
-    return side_.start(look_ahead ? env(shared_->side_stream.get()).with_sm_limit(where.sm_limit())
-                                  : where);
+    return side_.start(env(shared_->side_stream.get()).with_sm_limit(where.sm_limit()));
   }
 
   const reflector_lane<T>& main_lane() const { return main_; }
@@ -76,9 +75,8 @@ public:
     if (lapack != nullptr) {
       BALLAST_TRY(factor_on_host(panel, tau, lapack, lane.where()));
     } else {
-      BALLAST_TRY(
-          exchange.launch_teams(factor_job<T>{{panel}, {tau}}, panel.rows, {}, lane.where(),
-                                updates && panel.rows > 2048 ? shared_tile_rows : least_tile_rows));
+      const bool shares = updates && panel.rows > tall_panel_rows;
+BALLAST_TRY(exchange.launch_teams(factor_job<T>{{panel}, {tau}}, {panel.rows, shares ? shared_tile_rows : least_tile_rows}, {}, lane.where()));
     }
     if (!updates) {
       return {};

@@ -46,7 +46,7 @@ public:
     if (fits_warp(a)) {
       return launch_warps(job, a.columns, 0, where_);
     }
-    return exchange_.launch_teams(job, a.rows, dealt_, where_);
+    return exchange_.launch_teams(job, {a.rows}, dealt_, where_);
   }
 
   status apply(const apply_job<T>& job) {
@@ -62,7 +62,7 @@ public:
       BALLAST_TRY(blocked_.start(where_));
       return blocked_.apply(job);
     }
-    return exchange_.launch_teams(job, a.rows, dealt_, where_);
+    return exchange_.launch_teams(job, {a.rows}, dealt_, where_);
   }
 
   /// Whether `find_r` takes these matrices. A wide one's R may need rows that a team does not keep.
@@ -75,7 +75,7 @@ public:
     if (fits_warp(job.a.shape)) {
       return launch_warps(job, job.a.shape.columns, 0, where_);
     }
-    return exchange_.launch_teams(job, job.a.shape.rows + strip_width, dealt_, where_);
+    return exchange_.launch_teams(job, {job.a.shape.rows + strip_width, least_tile_rows, true}, dealt_, where_);
   }
 
 private:

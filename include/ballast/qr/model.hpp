@@ -119,18 +119,16 @@ inline qr_regression fit(const std::vector<qr_sample>& samples) {
 struct qr_model {
   std::array<qr_regression, all_qr_work.size()> regressions;
 
-  /// Fitted on an H100. docs/benchmarks/qr.md says how.
+  /// For an H100, and a host with a tuned LAPACK. docs/benchmarks/qr.md says where it comes from.
   template <class T>
   static qr_model built_in() {
-    constexpr qr_regression host_panel{{1e-4, 1e-6, 1e-9, 1e-10}, 0.1};
-    if (sizeof(T) == sizeof(float)) {
-      return {{{{{2e-5, 1.5e-5, 1e-5, 0, 5e-10, 1e-10}, 0.1},
-                host_panel,
-                {{2e-5, 4e-12, 7e-14, 0, 2e-9, 4e-14}, 0.1}}}};
-    }
-    return {{{{{2e-5, 1.5e-5, 1e-5, 0, 5e-10, 1e-10}, 0.1},
-              host_panel,
-              {{2e-5, 4e-12, 7e-14, 0, 2e-9, 4e-14}, 0.1}}}};
+    constexpr qr_regression host_panel{{1e-4, 1e-6, 2e-9, 1e-10}, 0.2};
+    constexpr qr_regression float_panel{{2.5e-5, 1.4e-5, 1.1e-5, 3.5e-10, 5.5e-10, 5e-11}, 0.1};
+    constexpr qr_regression double_panel{{2.5e-5, 1.4e-5, 1.1e-5, 4.5e-10, 8e-10, 5e-11}, 0.1};
+    constexpr qr_regression float_update{{2e-5, 1.5e-12, 6e-14, 2.3e-14, 1e-9, 5e-14}, 0.1};
+    constexpr qr_regression double_update{{2e-5, 3e-12, 5e-14, 1.9e-14, 1e-9, 4.4e-14}, 0.1};
+    return sizeof(T) == sizeof(float) ? qr_model{{float_panel, host_panel, float_update}}
+                                      : qr_model{{double_panel, host_panel, double_update}};
   }
 
   qr_regression& operator[](qr_work work) { return regressions[static_cast<std::size_t>(work)]; }

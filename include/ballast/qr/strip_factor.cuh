@@ -21,11 +21,10 @@ public:
         end_(end),
         width_(width) {}
 
-  /// Leaves tau in the storage. `before(first row, rows, is first visit)` must see that the tile
+  /// Must follow a block barrier, and leaves tau in the storage. `before(first row, rows, is first visit)` must see that the tile
   /// holds those rows, and `after(first row, rows, is last visit)` may keep them.
   template <class Before, class After>
   __device__ void run(Before before, After after, bool wants_reflectors = true) {
-    __syncthreads();
     if (threadIdx.x < strip_width) {
       storage_.unscale[threadIdx.x] = 1;
       storage_.tau[threadIdx.x] = 0;

@@ -31,8 +31,8 @@ struct dealing {
 };
 
 template <class T>
-__device__ void run_on(team_storage& storage, const team& blocks, const factor_job<T>& job,
-                       index i) {
+__device__ void run_on(team_storage& storage, const team& blocks, const factor_job<T>& job) {
+  const index& i = storage.problem;
   strip_place<T>& place = storage.place<T>();
   for (int strip = 0; index{strip} * strip_width < job.a[i].diagonal(); ++strip) {
     __syncthreads();
@@ -61,8 +61,8 @@ __device__ void run_on(team_storage& storage, const team& blocks, const factor_j
 }
 
 template <class T>
-__device__ void run_on(team_storage& storage, const team& blocks, const apply_job<T>& job,
-                       index i) {
+__device__ void run_on(team_storage& storage, const team& blocks, const apply_job<T>& job) {
+  const index& i = storage.problem;
   strip_place<T>& place = storage.place<T>();
   for (int strip = 0; index{strip} * strip_width < job.a[i].diagonal(); ++strip) {
     __syncthreads();
@@ -82,26 +82,31 @@ __device__ void run_on(team_storage& storage, const team& blocks, const apply_jo
 
 /// The team's first rows are R so far, and the rest take as much of A as they hold.
 template <class T>
-__device__ void run_on(team_storage& storage, const team& blocks, const r_job<T>& job, index i) {
-  const matrix_ref<T> a = job.a[i];
+__device__ void run_on(team_storage& storage, const team& blocks, const r_job<T>& job) {
+  const index& i = storage.problem;
+  strip_place<T>& place = storage.place<T>();  // `top` is the first row of A that is held
   const tile held = storage.tile_of(blocks);
-  const index room = index{blocks.size()} * blocks.tile_rows() - strip_width;
-  for (index start = 0; start < a.rows; start += room) {
+  const int room = blocks.size() * blocks.tile_rows() - strip_width;
+  for (index start = 0; start < job.a.shape.rows; start += room) {
+    __syncthreads();
+    if (threadIdx.x == 0) {
+      place = {job.a[i], {}, start};
+    }
+    __syncthreads();
     const auto load = [&](index first, int rows, bool is_first) {
       if (!is_first) {
         return;
       }
       const int kept = first == 0 ? strip_width : 0;
       for (int column = warp_index(); column < kept; column += team_block_warps) {
-        if (start == 0 || lane_index() > column) {
+        if (place.top == 0 || lane_index() > column) {
           held(lane_index(), column) = 0;
         }
       }
-      const index row = start + first + kept - strip_width;
-      held.load(a.block(row, 0, rows - kept, a.columns), rows - kept, kept);
+      held.load(place.rows(place.top + first + kept - strip_width, rows - kept), rows - kept, kept);
     };
-    const index end = strip_width + min(room, a.rows - start);
-    strip_factor(storage, blocks, 0, end, static_cast<int>(a.columns))
+    const index end = strip_width + min<index>(room, place.strip.rows - start);
+    strip_factor(storage, blocks, 0, end, place.width())
         .run(load, [](index, int, bool) {}, false);
   }
   const matrix_ref<T> r = job.r[i];
@@ -122,8 +127,11 @@ __global__ void __launch_bounds__(team_block_threads, 2)
   auto& storage = dynamic_shared<team_storage>();
   const team blocks(layout);
   const index count = job.a.count;
-  for (index i = dealt.next(blocks, -1, count); i < count; i = dealt.next(blocks, i, count)) {
-    run_on(storage, blocks, job, i);
+  for (index i = dealt.next(blocks, -1, count); i < count; i = dealt.next(blocks, storage.problem, count)) {
+ __syncthreads();
+ if (threadIdx.x == 0) { storage.problem = i; }
+ __syncthreads();
+   run_on(storage, blocks, job);
   }
 }
 

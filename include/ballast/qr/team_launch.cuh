@@ -6,6 +6,8 @@
 #include <ballast/core/scratch.cuh>
 #include <ballast/qr/team_kernels.cuh>
 
+#include <utility>
+
 namespace ballast::detail::qr {
 
 struct device_limits {
@@ -22,6 +24,14 @@ struct device_limits {
   }
 };
 
+struct team_request {
+  index rows;  // of the tallest matrix
+  int least_tile_rows = qr::least_tile_rows;
+  bool takes_parts = false;  // whether the job works through as many rows at a time as a team holds
+};
+
+#pragma GCC visibility push(hidden)
+
 /// The scratch memory through which teams exchange. One launch uses it at a time.
 class team_exchange {
 public:
@@ -37,38 +47,30 @@ public:
     }
   }
 
-  /// `rows` is the height that a team would like to hold. A block takes at least `least_rows`.
   template <class Job>
-  status launch_teams(const Job& job, index rows, const dealing& dealt, const env& where,
-                      int least_rows = least_tile_rows) {
-    constexpr bool must_hold =
-        std::is_same_v<Job, r_job<std::remove_pointer_t<decltype(job.a.shape.data)>>>;
+  status launch_teams(const Job& job, const team_request& request, const dealing& dealt, const env& where) {
     const index count = job.a.count;
-    const int sms = max(min(device_.sms, where.sm_limit()), 1);
-    const int most_rows = device_.most_tile_rows();
+    const index useful = teams_ > 0 ? ceil_div(request.rows, request.least_tile_rows) : 1;
+    const auto team_size = [&](index blocks) {
+      return static_cast<int>(max(min(useful, blocks / count), 1));
+    };
 
-    // One block an SM if the team then holds the matrix; else two that stream through it.
+    // A block to an SM, if a team then holds its matrix. Else two, which stream through it.
+    const int sms = min(device_.sms, where.sm_limit());
     team_layout layout = layout_;
-    const index useful = teams_ > 0 ? ceil_div(rows, least_rows) : 1;
-    layout.size = static_cast<int>(max(min(useful, sms / count), 1));
-    const index share = round_up(ceil_div(rows, layout.size), strip_width);
-    const bool is_alone = count * layout.size <= sms;
-    const bool streams =
-        share > (is_alone ? most_rows : streamed_tile_rows) && !(must_hold && is_alone);
-    layout.tile_rows =
-        static_cast<int>(min(share, min(most_rows, streams ? streamed_tile_rows : most_rows)));
+    layout.size = team_size(sms);
+    const index share = round_up(ceil_div(request.rows, layout.size), strip_width);
+    const int most_rows = device_.most_tile_rows();
+    const bool streams = count > sms || (share > most_rows && !request.takes_parts);
+    layout.tile_rows = static_cast<int>(min(share, streams ? min(most_rows, streamed_tile_rows) : most_rows));
 
     launch_shape shape{team_block_threads, std::numeric_limits<index>::max(),
-                       sizeof(team_storage) + tile::bytes(layout.tile_rows)};
-    shape.max_blocks_per_sm = 2;
+                       sizeof(team_storage) + tile::bytes(layout.tile_rows), 2};
     unsigned wave = 0;
     BALLAST_TRY(size_grid(team_kernel<Job>, shape, where, wave));
-    if (streams) {
-      layout.size = static_cast<int>(
-          max(min(min(useful, ceil_div(rows, layout.tile_rows)), wave / count), 1));
-    }
+    layout.size = streams ? team_size(wave) : layout.size;
     shape.useful_threads = count * layout.size * team_block_threads;
-    shape.cooperative = layout.size > 1 && cooperative_teams;
+    shape.cooperative = layout.size > 1;
     if (layout.size > 1) {
       BALLAST_TRY(clear_barriers(where));
     }
@@ -92,5 +94,7 @@ private:
   int teams_ = 0;
   bool is_clear_ = false;
 };
+
+#pragma GCC visibility pop
 
 }  // namespace ballast::detail::qr

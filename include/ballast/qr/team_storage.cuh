@@ -41,6 +41,7 @@ struct alignas(16) team_storage {
   double inverse_pivots[strip_width];
   double unscale[strip_width];  // a power of two that gives a column its true size
   double rescale[strip_width];
+  index problem;  // of the batch
   strip_place<float> float_place;
   strip_place<double> double_place;
 

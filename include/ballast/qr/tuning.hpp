@@ -1,4 +1,4 @@
-// QR's constants, chosen for an H100.
+// QR's constants, chosen for an H100's sizes.
 
 #pragma once
 
@@ -18,25 +18,27 @@ inline constexpr int team_block_threads = 256;
 inline constexpr double max_error_growth = 8;
 
 /// A block's fewest rows. Below this, a larger team costs more in exchanges than it saves.
-inline int least_tile_rows = 128;
+inline constexpr int least_tile_rows = 128;
 
 /// The most rows of a tile at which two blocks share an SM, so that one loads while one computes.
 inline constexpr int streamed_tile_rows = 256;
 
-/// The rows that a block takes of a panel which runs beside an update, to leave that more SMs.
-inline int shared_tile_rows = 256;
+/// A panel taller than `tall_panel_rows` has an update beside it that can use the whole device. Its
+/// blocks then take this many rows, to leave that more SMs.
+inline constexpr int shared_tile_rows = 256;
+inline constexpr int tall_panel_rows = 4096;
 
 /// Lanes of one warp take a matrix of at most `strip_width` columns and this many elements.
-inline int max_warp_elements = 1024;
+inline constexpr int max_warp_elements = 1024;
 
 /// The rows that one such lane takes, where the warp has lanes to spare.
-inline int rows_per_lane = 16;
+inline constexpr int rows_per_lane = 16;
 
 /// The widest step of a plan. It bounds the workspace.
 inline constexpr int max_step_width = 512;
 
 /// The reflectors that cuBLAS applies at once, outside a factorization.
-inline int apply_width = 256;
+inline constexpr int apply_width = 256;
 
 /// What cuBLAS's manual recommends for Hopper.
 inline constexpr std::size_t blas_workspace_bytes = std::size_t{32} << 20;
@@ -50,8 +52,5 @@ inline constexpr int batch_stage_rows = 1024;
 
 /// The cost model counts waves of this many blocks.
 inline constexpr int modelled_sms = 132;
-
-inline bool look_ahead = true;
-inline bool cooperative_teams = true;
 
 }  // namespace ballast::detail::qr
