@@ -1,4 +1,4 @@
-// Kernel launches, with grids sized by the occupancy API.
+// Kernel launches. Unless a block stands for a task, grids are sized by the occupancy API.
 
 #pragma once
 
@@ -21,9 +21,17 @@ struct launch_shape {
   std::size_t shared_bytes = 0;
   int max_blocks_per_sm = std::numeric_limits<int>::max();
   bool cooperative = false;  // all blocks are resident, so they may wait for each other
+  bool one_wave = true;      // or else a block for every task, which the hardware deals out
 };
 
 inline launch_shape streaming_shape(std::int64_t items) { return {streaming_threads, items}; }
+
+/// Exactly `tasks` blocks, from 1 to 2^31 - 1.
+inline launch_shape task_shape(std::int64_t tasks, int block_threads, std::size_t shared_bytes = 0) {
+  launch_shape shape{block_threads, tasks * block_threads, shared_bytes};
+  shape.one_wave = false;
+  return shape;
+}
 
 // Kernels, and what launches them, are hidden: two shared libraries in one process must each keep
 // their own copy, as they may hold different architectures and runtimes. Unlike the attribute, the
@@ -50,7 +58,6 @@ status allow_shared_bytes(Kernel kernel, std::size_t bytes, int device) {
                      "raising the shared memory limit");
 }
 
-/// One wave of blocks, or fewer if there is less work than that.
 template <class Kernel>
 status size_grid(Kernel kernel, const launch_shape& shape, const env& where, unsigned& blocks) {
   if (where.sm_limit() < 1) {
@@ -58,17 +65,21 @@ status size_grid(Kernel kernel, const launch_shape& shape, const env& where, uns
                             ", but must be at least 1");
   }
   int device = 0;
+  BALLAST_TRY(cuda_status(cudaGetDevice(&device), "finding the device"));
+  BALLAST_TRY(allow_shared_bytes(kernel, shape.shared_bytes, device));
+  const std::int64_t useful = ceil_div(shape.useful_threads, shape.block_threads);
+  if (!shape.one_wave) {
+    blocks = static_cast<unsigned>(useful);
+    return {};
+  }
   int sms = 0;
   int blocks_per_sm = 0;
-  BALLAST_TRY(cuda_status(cudaGetDevice(&device), "finding the device"));
   BALLAST_TRY(cuda_status(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, device),
                           "querying the device"));
-  BALLAST_TRY(allow_shared_bytes(kernel, shape.shared_bytes, device));
   BALLAST_TRY(cuda_status(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
                               &blocks_per_sm, kernel, shape.block_threads, shape.shared_bytes),
                           "querying occupancy"));
   const int wave = min(sms, where.sm_limit()) * min(blocks_per_sm, shape.max_blocks_per_sm);
-  const std::int64_t useful = ceil_div(shape.useful_threads, shape.block_threads);
   blocks = static_cast<unsigned>(max(min(useful, wave), 1));
   return {};
 }

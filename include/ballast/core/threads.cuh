@@ -54,8 +54,8 @@ __device__ cuda::atomic_ref<T, cuda::thread_scope_device> device_atomic(T& value
 /// The block's dynamic shared memory, which unlike the static kind may pass 48 KB.
 template <class Storage>
 __device__ Storage& dynamic_shared() {
-  static_assert(alignof(Storage) <= 16);
-  extern __shared__ __align__(16) unsigned char ballast_shared_bytes[];
+  static_assert(alignof(Storage) <= 32);
+  extern __shared__ __align__(32) unsigned char ballast_shared_bytes[];
   return *reinterpret_cast<Storage*>(ballast_shared_bytes);
 }
 
