@@ -15,6 +15,8 @@ enum class status_code : std::uint8_t {
   invalid_data,      // found by a kernel
   out_of_memory,     // an allocation failed, or the workspace is too short
   cuda_error,
+  out_of_range,  // the answer is too large for its type
+  cancelled,     // by the caller's callback
 };
 
 /// What `status::or_throw` throws.
