@@ -4,8 +4,10 @@ add_library(device_graph STATIC support/device_graph.cu)
 target_link_libraries(device_graph PUBLIC ballast::ballast)
 target_include_directories(device_graph PUBLIC ${PROJECT_SOURCE_DIR})
 
-ballast_add_program(example_bfs bfs.cu)
-target_link_libraries(example_bfs PRIVATE CLI11::CLI11 device_graph)
+foreach(name aggregate bfs)
+  ballast_add_program(example_${name} ${name}.cu)
+  target_link_libraries(example_${name} PRIVATE CLI11::CLI11 device_graph)
+endforeach()
 
 foreach(name partition group_trees)
   ballast_add_program(example_${name} ${name}.cpp)

@@ -16,6 +16,15 @@ function(ballast_add_test name)
   set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
 endfunction()
 
+# Ballast's kernels must not spill on sm_90. CUB's do, so this is for targets that hold none of them.
+function(ballast_forbid_spills)
+  if(emulate)
+    foreach(target ${ARGN})
+      target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=-warn-spills>)
+    endforeach()
+  endif()
+endfunction()
+
 add_subdirectory(emulator)
 add_subdirectory(io)
 
@@ -27,12 +36,8 @@ ballast_add_test(bfs_policies bfs/policies.cu)
 ballast_add_test(partition_device partition/device.cu)
 add_subdirectory(partition)
 
-# Ballast's kernels must not spill on sm_90. These programs hold no others.
-if(emulate)
-  foreach(name frontier_queue bfs_graphs bfs_policies)
-    target_compile_options(test_${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=-warn-spills>)
-  endforeach()
-endif()
+ballast_forbid_spills(test_frontier_queue test_bfs_graphs test_bfs_policies)
+add_subdirectory(aggregate)
 
 # ballast_add_example_test(<name>) runs examples/<name>.sh on the example of that name.
 function(ballast_add_example_test name)
@@ -41,6 +46,7 @@ function(ballast_add_example_test name)
                                         ${launch} $<TARGET_FILE:example_${name}>)
 endfunction()
 
+ballast_add_example_test(aggregate)
 ballast_add_example_test(bfs)
 ballast_add_example_test(partition)
 ballast_add_example_test(group_trees)

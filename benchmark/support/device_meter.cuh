@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <string>
+#include <vector>
 
 namespace ballast::bench {
 
@@ -46,15 +47,19 @@ public:
       add(emulator::take_counts());
       return;
     }
-    check(cudaMemsetAsync(cache_filler_.data(), 0, cache_filler_.size()));
-    check(cudaEventRecord(start_));
+    const double seconds = time(call);
+    seconds_ += seconds;
+    state_.SetIterationTime(seconds);
+  }
+
+  /// The median seconds of a peer's `call()`, after one to warm up. Only for a GPU.
+  template <class Call>
+  double median_seconds(Call call, int repeats) {
     call();
-    check(cudaEventRecord(stop_));
-    check(cudaEventSynchronize(stop_));
-    float milliseconds = 0;
-    check(cudaEventElapsedTime(&milliseconds, start_, stop_));
-    seconds_ += milliseconds / 1e3;
-    state_.SetIterationTime(milliseconds / 1e3);
+    std::vector<double> times(repeats);
+    std::generate(times.begin(), times.end(), [&] { return time(call); });
+    std::sort(times.begin(), times.end());
+    return times[repeats / 2];
   }
 
   /// Over all iterations so far.
@@ -68,6 +73,18 @@ public:
   }
 
 private:
+  template <class Call>
+  double time(Call& call) {
+    check(cudaMemsetAsync(cache_filler_.data(), 0, cache_filler_.size()));
+    check(cudaEventRecord(start_));
+    call();
+    check(cudaEventRecord(stop_));
+    check(cudaEventSynchronize(stop_));
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, start_, stop_));
+    return milliseconds / 1e3;
+  }
+
   void add(const emulator::counts& counts) {
     state_.SetLabel("emulator counts, no time");
     add("launches", counts.launches);

@@ -20,8 +20,8 @@ inline std::filesystem::path data_folder() {
 }
 
 /// Reads one of its graphs, which may be packed with xz.
-inline io::edge_list<> read_data_graph(const std::string& name) {
-  const std::filesystem::path path = data_folder() / "graphs" / name;
+inline io::edge_list<> read_data_graph(const std::string& name, const char* folder = "graphs") {
+  const std::filesystem::path path = data_folder() / folder / name;
   if (path.extension() != ".xz") {
     return io::read_graph(path);
   }

@@ -50,6 +50,38 @@ struct rmat {
   }
 };
 
+/// Communities of equal size, with skewed degrees. Ids say nothing of either. The defaults give
+/// about the size of the Reddit graph (Hamilton, Ying and Leskovec, 2017), its 41 classes, and its
+/// share of edges inside a class.
+struct communities {
+  std::int64_t count = 41;
+  std::int64_t size = 5683;
+  std::int64_t edge_factor = 268;
+  int percent_inside = 76;
+  std::uint64_t seed = 1;
+
+  __host__ __device__ std::int64_t vertices() const { return count * size; }
+  __host__ __device__ std::int64_t edges() const { return vertices() * edge_factor; }
+
+  __host__ __device__ generated_edge operator[](std::int64_t i) const {
+    const std::uint64_t stream = detail::mix_bits(detail::mix_bits(seed) + i);
+    const auto draw = [&](int number) {
+      return detail::mix_bits(stream + number);
+    };
+    const std::uint64_t home = draw(0) % count;
+    const bool is_inside = static_cast<int>(draw(1) % 100) < percent_inside;
+    return {member(home, draw(2)), member(is_inside ? home : draw(3) % count, draw(4))};
+  }
+
+  /// The rank is the square of a uniform number, so degrees follow a power law of exponent 3.
+  __host__ __device__ std::int64_t member(std::uint64_t community, std::uint64_t draw) const {
+    constexpr std::uint64_t large_prime = 2'654'435'761;
+    const std::uint64_t uniform = draw >> 32;
+    const std::uint64_t rank = (uniform * uniform >> 32) * size >> 32;
+    return static_cast<std::int64_t>((community * size + rank) * large_prime % vertices());
+  }
+};
+
 /// A mesh with edges to the right and downwards.
 struct grid {
   std::int64_t width;

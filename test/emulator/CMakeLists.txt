@@ -35,7 +35,8 @@ set(instructions
   instructions/async_copy.cpp instructions/bit_manipulation.cpp instructions/collective.cpp
   instructions/comparison.cpp instructions/control.cpp instructions/conversion.cpp
   instructions/floating_point.cpp instructions/integer.cpp instructions/memory.cpp
-  instructions/move.cpp instructions/real_formats.cpp instructions/system_call.cpp)
+  instructions/move.cpp instructions/real_formats.cpp instructions/system_call.cpp
+  instructions/tensor_core.cpp)
 set(runtime
   api/copy.cpp api/device.cpp api/graph.cpp api/launch.cpp api/memory.cpp api/per_thread.cpp
   api/stream.cpp runtime/ledger.cpp runtime/runtime.cpp runtime/settings.cpp runtime/streams.cpp)

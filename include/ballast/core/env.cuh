@@ -42,6 +42,13 @@ public:
     return result;
   }
 
+  /// This env, with scratch from `workspace`.
+  [[nodiscard]] env with_workspace(span<std::byte> workspace) const {
+    env result = *this;
+    result.workspace_ = workspace;
+    return result;
+  }
+
   cudaStream_t stream() const { return stream_; }
   const std::optional<span<std::byte>>& workspace() const { return workspace_; }
   const std::optional<allocator_ref>& allocator() const { return allocator_; }

@@ -41,7 +41,7 @@ template <class Layout>
 std::size_t scratch_bytes(Layout layout) {
   scratch_cursor cursor;
   layout(cursor);
-  return cursor.used() + scratch_cursor::alignment;
+  return cursor.used() == 0 ? 0 : cursor.used() + scratch_cursor::alignment;
 }
 
 inline status acquire_scratch(const env& where, std::size_t bytes, void*& memory) {
@@ -81,8 +81,9 @@ inline status release_scratch(const env& where, std::size_t bytes, void* memory)
 }
 
 template <class T>
-status zero_scratch(T* object, const env& where) {
-  return cuda_status(cudaMemsetAsync(object, 0, sizeof(T), where.stream()), "clearing scratch");
+status zero_scratch(T* objects, const env& where, std::size_t count = 1) {
+  return cuda_status(cudaMemsetAsync(objects, 0, count * sizeof(T), where.stream()),
+                     "clearing scratch");
 }
 
 /// Returns `run(layout(cursor))`, with the env's scratch memory behind the cursor.
@@ -90,10 +91,10 @@ template <class Layout, class Run>
 status with_scratch(const env& where, Layout layout, Run run) {
   const std::size_t bytes = scratch_bytes(layout);
   void* memory = nullptr;
-  BALLAST_TRY(acquire_scratch(where, bytes, memory));
+  BALLAST_TRY(bytes == 0 ? status{} : acquire_scratch(where, bytes, memory));
   scratch_cursor cursor(memory);
   const status ran = run(layout(cursor));
-  const status released = release_scratch(where, bytes, memory);
+  const status released = bytes == 0 ? status{} : release_scratch(where, bytes, memory);
   return ran.ok() ? released : ran;
 }
 

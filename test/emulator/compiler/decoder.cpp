@@ -45,9 +45,10 @@ void decoder::decode(const ptx::statement& statement) {
   const std::size_t first = code_.size();
   try {
     expect_form(decode_control(*this) || decode_memory(*this) || decode_async_copy(*this) ||
-                decode_collective(*this) || decode_move(*this) || decode_comparison(*this) ||
-                decode_conversion(*this) || decode_floating_point(*this) ||
-                decode_bit_manipulation(*this) || decode_integer(*this));
+                decode_tensor_core(*this) || decode_collective(*this) || decode_move(*this) ||
+                decode_comparison(*this) || decode_conversion(*this) ||
+                decode_floating_point(*this) || decode_bit_manipulation(*this) ||
+                decode_integer(*this));
     expect_form(modifiers_.empty());
   } catch (const unknown_form&) {
     code_.resize(first);

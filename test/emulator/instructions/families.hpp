@@ -17,6 +17,7 @@ bool decode_floating_point(decoder& d);
 bool decode_integer(decoder& d);
 bool decode_memory(decoder& d);
 bool decode_move(decoder& d);
+bool decode_tensor_core(decoder& d);
 
 /// A jump that the compiler adds, and that is not counted.
 instruction make_jump(u32 target);

@@ -37,6 +37,7 @@ grid::grid(launch_config launch, global_memory& device_memory, u32 launch_number
       memory(device_memory),
       number(launch_number),
       random(seed),
+      fragment_layout(seed),
       shared_regions(config.code->shared_regions) {
   shared_regions[dynamic_shared_region].offset = config.code->shared_storage_bytes;
   shared_regions[dynamic_shared_region].size = config.dynamic_shared_bytes;

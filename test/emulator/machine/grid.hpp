@@ -46,6 +46,7 @@ public:
   global_memory& memory;
   const u32 number;
   random_source random;
+  const u64 fragment_layout;  ///< Decides which lane holds which element of a wmma fragment.
   std::vector<shared_region> shared_regions;
 
 private:

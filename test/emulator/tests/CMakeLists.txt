@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 # These hold on hardware too, where they check what the emulator takes a GPU to do.
 ballast_add_test(emulator_instructions instructions.cu)
 target_compile_options(test_emulator_instructions PRIVATE --extended-lambda)
-ballast_add_test(emulator_threads threads.cu)
+ballast_add_test(emulator_threads threads.cu tensor_cores.cu)
 ballast_add_test(emulator_libraries libraries.cu)
 ballast_add_test(emulator_runtime runtime.cu)
 target_link_libraries(test_emulator_runtime PRIVATE Threads::Threads)

@@ -1,0 +1,202 @@
+// Sums beside cuSPARSE, each policy's part in them, the other calls, and the cost of a plan.
+
+#include <ballast/aggregate.cuh>
+
+#include "benchmark/aggregate/cusparse_product.cuh"
+#include "benchmark/aggregate/inputs.cuh"
+
+#include <stdexcept>
+
+namespace ballast::bench {
+namespace {
+
+using graph_view = csr_view<int, int>;
+using workspace = support::device_array<std::byte>;
+
+int repeats() { return emulator::active() ? 1 : 15; }
+
+/// Stands for a plan's type where the CSR is used as it is.
+struct no_plan {};
+
+template <class Plan>
+auto prepare(const graph_view& graph) {
+  if constexpr (std::is_same_v<Plan, no_plan>) {
+    return graph;
+  } else {
+    Plan plan;
+    plan_aggregate(graph, plan).or_throw();
+    return plan;
+  }
+}
+
+template <class Call>
+void measure_all(benchmark::State& state, device_meter& meter, Call call) {
+  if (!emulator::active()) {
+    call().or_throw();  // loads the kernels
+  }
+  while (state.KeepRunning()) {
+    meter.measure([&] { call().or_throw(); });
+  }
+}
+
+void describe(benchmark::State& state, const aggregate_statistics& found) {
+  const auto edges = static_cast<double>(found.edges);
+  state.counters["reuse"] = edges / static_cast<double>(found.row_loads);
+  state.counters["additions_per_edge"] = static_cast<double>(found.additions) / edges;
+}
+
+template <class T, class Plan>
+void add_sum(const shared_graph& input, int width, const std::string& method) {
+  const auto run = [=](benchmark::State& state) {
+    const graph_view graph = input->view();
+    const sum_operands<T> operands(graph, width);
+    const auto operand = prepare<Plan>(graph);
+    const workspace memory(aggregate_workspace_bytes(operand, operands.y()));
+    device_meter meter(state);
+    measure_all(state, meter, [&] {
+      return aggregate(operand, operands.x(), operands.y(), {nullptr, memory.view()});
+    });
+    if (!operands.holds_sum()) {
+      throw std::logic_error(method + " gives a wrong sum on " + input->name());
+    }
+    state.counters["edges"] = static_cast<double>(graph.targets().size());
+    if constexpr (!std::is_same_v<Plan, no_plan>) {
+      describe(state, operand.statistics());
+    }
+    if (!emulator::active()) {
+      // Some of cuSPARSE's algorithms round partial sums to T.
+      support::roundings error = support::roundings_of<T>();
+      error.accumulated = error.stored;
+      const double peer =
+          cusparse_product<T>(graph, operands.x(), operands.y()).best_seconds(meter, 5, [&] {
+            return operands.holds_sum(error);
+          });
+      state.counters["cusparse_us"] = 1e6 * peer;
+      state.counters["speedup"] = peer * repeats() / meter.seconds();
+    }
+  };
+  add_device_benchmark(
+      "aggregate/" + input->name() + "/width:" + std::to_string(width) + "/" + method, run,
+      repeats());
+}
+
+/// What a call other than a plain sum may need, at width 128.
+struct call_operands : sum_operands<float> {
+  explicit call_operands(const graph_view& graph)
+      : sum_operands(graph, 128),
+        weights(random_values<float>(graph.targets().size())),
+        weight_gradient(graph.targets().size()),
+        scales(random_values<float>(graph.rows())),
+        arg_memory(std::vector<int>(graph.rows() * 128)) {}
+
+  matrix_view<int> arg() const { return row_major(arg_memory.data(), y().extent(0), 128); }
+
+  support::device_array<float> weights;
+  support::device_array<float> weight_gradient;
+  support::device_array<float> scales;
+  support::device_array<int> arg_memory;
+};
+
+/// `call(plan, operands, env)` is measured with a workspace that is large enough for any of them.
+template <class Plan, class Call>
+void add_call(const shared_graph& input, const std::string& method, Call call) {
+  const auto run = [=](benchmark::State& state) {
+    const graph_view graph = input->view();
+    const call_operands operands(graph);
+    const Plan plan = prepare<Plan>(graph);
+    const workspace memory((std::size_t{1} << 28) + plan_aggregate_workspace_bytes(graph, plan));
+    device_meter meter(state);
+    measure_all(state, meter, [&] { return call(plan, operands, env(nullptr, memory.view())); });
+  };
+  add_device_benchmark("aggregate/" + input->name() + "/width:128/" + method, run, repeats());
+}
+
+void add_other_calls(const shared_graph& input) {
+  using forward = aggregate_plan<>;
+  using backward = aggregate_backward_plan<>;
+  using operands = const call_operands&;
+  add_call<forward>(input, "allocating",
+                    [](const forward& plan, operands with, const env& /*where*/) {
+                      return aggregate(plan, with.x(), with.y());
+                    });
+  add_call<forward>(input, "scaled", [](const forward& plan, operands with, const env& where) {
+    return aggregate(plan,
+                     aggregate_input(with.x()).scaled_by(with.scales.view(), with.scales.view()),
+                     with.y(), where);
+  });
+  add_call<forward>(input, "weighted", [](const forward& plan, operands with, const env& where) {
+    return aggregate(plan, aggregate_input(with.x()).weighted_by(with.weights.view()), with.y(),
+                     where);
+  });
+  add_call<forward>(input, "max", [](const forward& plan, operands with, const env& where) {
+    return aggregate(plan, with.x(), reduce_max{}, with.y(), where);
+  });
+  add_call<forward>(input, "arg_max", [](const forward& plan, operands with, const env& where) {
+    return aggregate(plan, with.x(), reduce_max{}, with.y(), with.arg(), where);
+  });
+  add_call<backward>(
+      input, "backward_sum", [](const backward& plan, operands with, const env& where) {
+        return aggregate_backward(plan, with.x(), reduce_sum{}, with.x(), with.y(), where);
+      });
+  add_call<backward>(input, "backward_max",
+                     [](const backward& plan, operands with, const env& where) {
+                       return aggregate_backward(plan, with.x(), reduce_max{}, with.x(), with.arg(),
+                                                 with.y(), where);
+                     });
+  add_call<backward>(input, "backward_weights",
+                     [](const backward& plan, operands with, const env& where) {
+                       return aggregate_backward(plan, with.x(), reduce_sum{}, with.x(),
+                                                 {{}, with.weight_gradient.view()}, where);
+                     });
+  add_call<forward>(input, "planning",
+                    [](const forward& plan, operands /*with*/, const env& where) {
+                      forward another;
+                      return plan_aggregate(plan.graph(), another, where);
+                    });
+}
+
+template <class Miner>
+using cuda_core_plan =
+    aggregate_plan<aggregate_policy<bin_policy<>, community_order<>, Miner, no_tensor_cores>>;
+
+void add_graph(const shared_graph& input, bool is_dense) {
+  add_sum<float, aggregate_plan<>>(input, 128, "float");
+  add_sum<float, no_plan>(input, 128, "float_no_plan");
+  add_sum<__half, aggregate_plan<>>(input, 128, "half");
+  if (is_dense) {
+    add_sum<float, cuda_core_plan<greedy_miner<>>>(input, 128, "float_no_tensor_cores");
+    add_sum<float, cuda_core_plan<no_miner>>(input, 128, "float_no_virtual_nodes");
+  }
+  if (!emulator::active()) {
+    for (const int width : {16, 41, 256, 602}) {
+      add_sum<float, aggregate_plan<>>(input, width, "float");
+    }
+    add_sum<double, aggregate_plan<>>(input, 128, "double");
+  }
+  add_other_calls(input);
+}
+
+void register_all() {
+  add_graph(generated_graph("communities_1k", support::communities{4, 256, 40, 90}), true);
+  if (!support::data_folder().empty()) {
+    for (const char* name : {"cora", "citeseer"}) {
+      add_graph(data_graph(name), false);
+    }
+    for (const char* name : {"ego-facebook", "ca-hepph", "wiki-squirrel", "blogcatalog"}) {
+      add_graph(data_graph(name), true);
+    }
+  }
+  if (!emulator::active()) {
+    add_graph(generated_graph("rmat_18_4", support::rmat{18, 4}), false);
+    add_graph(generated_graph("grid_1024", support::grid{1024, 1024}), false);
+    add_graph(generated_graph("communities_33k", support::communities{64, 512, 100, 95}), true);
+    add_graph(generated_graph("communities_233k", support::communities{}), true);
+  }
+}
+
+}  // namespace
+}  // namespace ballast::bench
+
+int main(int argc, char** argv) {
+  return ballast::bench::run_device_benchmarks(argc, argv, ballast::bench::register_all);
+}

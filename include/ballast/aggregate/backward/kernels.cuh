@@ -1,0 +1,164 @@
+// What the backward pass needs besides an aggregation over the reversed graph.
+
+#pragma once
+
+#include <ballast/aggregate/csr_kernel.cuh>
+#include <ballast/core/checked_csr.cuh>
+
+#include <cuda/std/limits>
+
+namespace ballast::detail::aggregation {
+
+/// The rows of Y's gradient. After a minimum or maximum, each element reaches only its arg's edge.
+template <class T, class Offset, int Size, bool Selects>
+struct gradient_source {
+  static constexpr bool needs_edges = Selects;
+  static constexpr bool is_whole = false;
+
+  struct loaded {
+    loaded_piece<T, Size> values;
+    loaded_piece<Offset, Size> edges;
+  };
+
+  bool aligned() const { return gradient.aligned(); }
+  __device__ Offset edge_name(Offset reversed_edge) const {
+    return __ldg(forward_edges + reversed_edge);
+  }
+
+  template <class Row, int Batch>
+  __device__ void load(const Row (&rows)[Batch], lane_columns columns,
+                       loaded (&pieces)[Batch]) const {
+    loaded_piece<T, Size> values[Batch];
+    loaded_piece<Offset, Size> edges[Batch] = {};
+    gradient.template load<false>(rows, columns, values);
+    if constexpr (Selects) {
+      arg.template load<false>(rows, columns, edges);
+    }
+#pragma unroll
+    for (int b = 0; b < Batch; ++b) {
+      pieces[b] = {values[b], edges[b]};
+    }
+  }
+
+  template <class Real>
+  __device__ static Real value(const loaded& row, int i, Real factor, Offset edge) {
+    return !Selects || row.edges[i] == edge ? factor * widen(row.values[i]) : 0;
+  }
+
+  piece_matrix<const T, Size> gradient;
+  piece_matrix<const Offset, Size> arg;
+  const Offset* forward_edges;
+};
+
+/// What the forward pass multiplied a row's total by.
+template <class Offset, class Real>
+struct row_factors {
+  __device__ Real operator()(std::int64_t row) const {
+    const Real scale = scales == nullptr ? 1 : scales[row];
+    return mean ? scale / static_cast<Real>(offsets[row + 1] - offsets[row]) : scale;
+  }
+
+  const Offset* offsets;
+  const Real* scales;
+  bool mean;
+};
+
+template <class T, class Vertex, class Offset, bool Selects>
+struct weight_gradient_problem {
+  using real = accumulator_t<T>;
+  static constexpr int size = csr_piece_size<T, sum_fold<real>>;
+  using gradient_type = gradient_source<T, Offset, size, Selects>;
+
+  /// Called by the whole warp. A team multiplies the two rows of the edge that `lane` holds.
+  __device__ real dot(int lane, std::int64_t row, std::int64_t column, Offset edge) const {
+    const std::int64_t rows[] = {tiles.team.from_lane(row, lane)};
+    const std::int64_t columns[] = {tiles.team.from_lane(column, lane)};
+    edge = tiles.team.from_lane(edge, lane);
+    real sum = 0;
+    for (int tile = 0; tile < tile_count; ++tile) {
+      const lane_columns mine = tiles.columns(tile, tiles.team.lane());
+      typename gradient_type::loaded from_y[1];
+      loaded_piece<T, size> from_x[1];
+      gradient.load(rows, mine, from_y);
+      features.template load<false>(columns, mine, from_x);
+#pragma unroll
+      for (int i = 0; i < size; ++i) {
+        sum += gradient.value(from_y[0], i, widen(from_x[0][i]), edge);
+      }
+    }
+    for (int distance = 1; distance < tiles.team.size(); distance *= 2) {
+      sum += __shfl_xor_sync(whole_warp, sum, distance);
+    }
+    return sum;
+  }
+
+  /// Says whether this edge's row and column can be trusted.
+  __device__ bool check(Offset edge, Vertex row, Vertex column) const {
+    using edge_type = cuda::std::make_unsigned_t<Offset>;
+    const Offset* offsets = of_row.offsets + min(row, graph.rows() - 1);
+    if (edge < offsets[0] || edge >= offsets[1] || edge_type(offsets[1]) > graph.edges()) {
+      graph.faults().pass_on(first_fault(fault_kind::offsets) - row);
+      return false;
+    }
+    if (!in_range(column, graph.columns())) {
+      graph.faults().pass_on(first_fault(fault_kind::target) - edge);
+      return false;
+    }
+    return true;
+  }
+
+  checked_csr<Vertex, Offset> graph;  // its log has only the caller's word
+  tiling<size> tiles;
+  int tile_count;
+  gradient_type gradient;
+  piece_matrix<const T, size> features;
+  row_factors<Offset, real> of_row;
+  const real* column_scales;
+  real* result;
+};
+
+#pragma GCC visibility push(hidden)
+/// Puts the weights in the reversed graph's order, and works out the rows' factors. Either output
+/// may be empty.
+template <class Offset, class Real>
+__global__ void __launch_bounds__(streaming_threads)
+    reverse_factors_kernel(const Real* weights, const Offset* forward_edges,
+                           span<Real> reversed_weights, row_factors<Offset, Real> of_row,
+                           span<Real> scales) {
+  grid_for_each(reversed_weights.size(),
+                [&](std::int64_t i) { reversed_weights[i] = weights[forward_edges[i]]; });
+  grid_for_each(scales.size(), [&](std::int64_t row) { scales[row] = of_row(row); });
+}
+
+/// Each lane finds the ends of one edge, and its team then goes through its lanes' edges.
+template <class T, class Vertex, class Offset, bool Selects>
+__global__ void __launch_bounds__(streaming_threads) weight_gradient_kernel(
+    const __grid_constant__ weight_gradient_problem<T, Vertex, Offset, Selects> problem) {
+  using real = accumulator_t<T>;
+  const auto& graph = problem.graph;
+  grid_for_each(round_up<std::int64_t>(graph.edges(), warp_threads), [&](std::int64_t i) {
+    const auto edge = static_cast<Offset>(i);
+    const bool exists = i < static_cast<std::int64_t>(graph.edges());
+    const bool is_used = exists && graph.holds(edge);
+    const Vertex row = is_used ? graph.row_of(edge) : 0;
+    const Vertex column = is_used ? graph.raw_target(edge) : 0;
+    const bool is_valid = is_used && problem.check(edge, row, column);
+
+    real product = 0;
+#pragma unroll 2
+    for (int lane = 0; lane < problem.tiles.team.size(); ++lane) {
+      const real sum = problem.dot(lane, is_valid ? std::int64_t(row) : -1,
+                                   is_valid ? std::int64_t(column) : -1, edge);
+      product = lane == problem.tiles.team.lane() ? sum : product;
+    }
+    if (is_valid) {
+      const real scale = problem.column_scales == nullptr ? 1 : problem.column_scales[column];
+      problem.result[i] = problem.of_row(row) * scale * product;
+    } else if (exists) {
+      problem.result[i] = is_used ? cuda::std::numeric_limits<real>::quiet_NaN() : 0;
+    }
+  });
+}
+#pragma GCC visibility pop
+
+}  // namespace ballast::detail::aggregation
