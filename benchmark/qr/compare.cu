@@ -115,7 +115,7 @@ void add_plans(const shape& size) {
 #endif
 }
 
-/// The worst case: nearly equal columns of many orders, so a strip needs many rounds.
+/// A bad case: each column is close to the one before, so a strip needs many rounds.
 template <class T>
 void add_vandermonde(const shape& size) {
   const auto fill = [size](const qr_problem<T>& p) {

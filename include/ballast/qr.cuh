@@ -149,7 +149,7 @@ template <class T, class Policy = qr_policy<>>
 status calibrate_qr(qr_context& context, std::int64_t size, qr_model& model,
                     const env& where = {}) {
   using calibration = detail::qr::calibration<T>;
-  if (size < 2 * detail::qr::strip_width || size > std::int64_t{1} << 20) {
+  if (size < calibration::least_size || size > std::int64_t{1} << 20) {
     return detail::invalid_argument("size must be from 64 to 2^20");
   }
   std::vector<qr_sample> samples;

@@ -128,8 +128,8 @@ factors lapack_qr(const matrix& a) {
   const int size = 64 * (a.columns + 1);
   std::vector<T> work(size);
   int info = 0;
-  std::get<sizeof(T) / 8>(std::pair(sgeqrf_, dgeqrf_))(&a.rows, &a.columns, values.data(), &lda,
-                                                       tau.data(), work.data(), &size, &info);
+  std::get<sizeof(T) / 8>(std::pair(&sgeqrf_, &dgeqrf_))(&a.rows, &a.columns, values.data(), &lda,
+                                                         tau.data(), work.data(), &size, &info);
   return {{a.rows, a.columns, [&](int i, int j) { return values[j * a.rows + i]; }},
           {tau.begin(), tau.end()}};
 }

@@ -90,7 +90,7 @@ private:
 
 /// The factors that `call(view, tau)` makes of `a`.
 template <class T, class Call>
-factors factor_with(const matrix& a, layout order, Call call) {
+factors factor_with(const matrix& a, layout order, const Call& call) {
   const on_device<T> stored(a, order);
   const device_array<T> tau(a.diagonal());
   require_ok(call(stored.view(), tau.view()));

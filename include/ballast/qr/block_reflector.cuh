@@ -27,60 +27,86 @@ struct unit_lower_of {
   }
 };
 
-inline constexpr int t_columns_per_block = 4;
-
-#pragma GCC visibility push(hidden)
-
 /// T's inverse is V'V's strict upper triangle with 1 / tau on the diagonal. A block solves for a
-/// few columns by back substitution, a row in each thread and a warp's rows at a time.
+/// few of T's columns by back substitution, with a row in each thread, a warp's rows at a time.
 template <class T>
-__global__ void __launch_bounds__(max_step_width)
-    form_t_kernel(const matrix_ref<T> gram, const T* tau, const matrix_ref<T> t) {
-  constexpr int group = t_columns_per_block;
-  __shared__ T solved[2][warp_threads][group];
-  const int row = thread_index();
-  const int width = static_cast<int>(t.rows);
-  const T own_tau = row < width ? tau[row] : 0;
-  for (int first = blockIdx.x * group; first < width; first += gridDim.x * group) {
-    T x[group];
+class t_columns {
+public:
+  static constexpr int count = 4;
+
+  using TempStorage = T[2][warp_threads][count];  // NOLINT(readability-identifier-naming)
+
+  __device__ t_columns(int first, T tau) : first_(first), tau_(tau) {
 #pragma unroll
-    for (int c = 0; c < group; ++c) {
-      x[c] = row == first + c ? 1 : 0;
+    for (int c = 0; c < count; ++c) {
+      x_[c] = row_ == first + c ? 1 : 0;
     }
-    for (int slab = first / warp_threads; slab >= 0; --slab) {
+  }
+
+  __device__ void solve(const matrix_ref<T>& gram, TempStorage& solved) {
+    const auto width = static_cast<int>(gram.rows);
+    for (int slab = first_ / warp_threads; slab >= 0; --slab) {
       T products[warp_threads];
 #pragma unroll
       for (int j = 0; j < warp_threads; ++j) {
         const int column = slab * warp_threads + j;
-        products[j] = row < column && column < width ? gram.data[column * width + row] : 0;
+        products[j] = row_ < column && column < width ? gram.data[column * width + row_] : 0;
       }
       if (warp_index() == slab) {
-#pragma unroll
-        for (int j = warp_threads - 1; j > 0; --j) {
-#pragma unroll
-          for (T& entry : x) {
-            entry -= products[j] * __shfl_sync(whole_warp, entry * own_tau, j);
-          }
-        }
-#pragma unroll
-        for (int c = 0; c < group; ++c) {
-          solved[slab % 2][lane_index()][c] = x[c] *= own_tau;
-        }
+        solve_in_warp(products, solved[slab % 2][lane_index()]);
       }
       __syncthreads();
       if (warp_index() < slab) {
 #pragma unroll
-        for (int i = 0; i < warp_threads * group; ++i) {
-          x[i % group] -= products[i / group] * solved[slab % 2][i / group][i % group];
+        for (int i = 0; i < warp_threads * count; ++i) {
+          x_[i % count] -= products[i / count] * solved[slab % 2][i / count][i % count];
         }
       }
     }
+  }
+
+  __device__ void store(const matrix_ref<T>& t) const {
 #pragma unroll
-    for (int c = 0; c < group; ++c) {
-      if (row < width && first + c < width) {
-        t(row, first + c) = x[c];
+    for (int c = 0; c < count; ++c) {
+      if (row_ < t.rows && first_ + c < t.columns) {
+        t(row_, first_ + c) = x_[c];
       }
     }
+  }
+
+private:
+  __device__ void solve_in_warp(const T (&products)[warp_threads], T (&solved)[count]) {
+#pragma unroll
+    for (int j = warp_threads - 1; j > 0; --j) {
+#pragma unroll
+      for (T& entry : x_) {
+        entry -= products[j] * __shfl_sync(whole_warp, entry * tau_, j);
+      }
+    }
+#pragma unroll
+    for (int c = 0; c < count; ++c) {
+      x_[c] *= tau_;
+      solved[c] = x_[c];
+    }
+  }
+
+  int row_ = thread_index();
+  int first_;
+  T tau_;
+  T x_[count];
+};
+
+#pragma GCC visibility push(hidden)
+
+template <class T>
+__global__ void __launch_bounds__(max_step_width)
+    form_t_kernel(const matrix_ref<T> gram, const T* tau, const matrix_ref<T> t) {
+  constexpr int count = t_columns<T>::count;
+  __shared__ typename t_columns<T>::TempStorage storage;
+  for (int first = blockIdx.x * count; first < t.columns; first += gridDim.x * count) {
+    t_columns<T> columns(first, thread_index() < t.rows ? tau[thread_index()] : 0);
+    columns.solve(gram, storage);
+    columns.store(t);
     __syncthreads();
   }
 }
@@ -107,7 +133,7 @@ public:
     const matrix_ref<T> gram = packed(products_, width, width);
     BALLAST_TRY(project(h, h.head, h.tail, gram));
     const auto threads = static_cast<int>(round_up(width, warp_threads));
-    const launch_shape shape{threads, threads * ceil_div(width, t_columns_per_block)};
+    const launch_shape shape{threads, threads * ceil_div(width, t_columns<T>::count)};
     return launch(form_t_kernel<T>, shape, where_, gram, tau, h.t);
   }
 

@@ -76,7 +76,9 @@ public:
       BALLAST_TRY(factor_on_host(panel, tau, lapack, lane.where()));
     } else {
       const bool shares = updates && panel.rows > tall_panel_rows;
-BALLAST_TRY(exchange.launch_teams(factor_job<T>{{panel}, {tau}}, {panel.rows, shares ? shared_tile_rows : least_tile_rows}, {}, lane.where()));
+      BALLAST_TRY(exchange.launch_teams(factor_job<T>{{panel}, {tau}},
+                                        {panel.rows, shares ? shared_tile_rows : least_tile_rows},
+                                        {}, lane.where()));
     }
     if (!updates) {
       return {};
@@ -89,7 +91,7 @@ BALLAST_TRY(exchange.launch_teams(factor_job<T>{{panel}, {tau}}, {panel.rows, sh
                 team_exchange& exchange) const {
     BALLAST_TRY(shared_->update_done.record(main_stream()));
     BALLAST_TRY(shared_->update_done.precede(side_stream()));
-    const status ran = run_steps(a, tau, plan, how, exchange);
+    status ran = run_steps(a, tau, plan, how, exchange);
     if (!ran.ok()) {  // The side stream must not outlive the scratch memory.
       BALLAST_TRY(shared_->panel_done.record(side_stream()));
       BALLAST_TRY(shared_->panel_done.precede(main_stream()));

@@ -17,6 +17,8 @@ struct noise {
 template <class T>
 class calibration {
 public:
+  static constexpr index least_size = index{2} * strip_width;
+
   calibration(scratch_cursor& cursor, resources& shared, index size)
       : clock_(&shared.panel_clocks[0]),
         exchange_(cursor, shared.limits, size, 1),
@@ -80,9 +82,9 @@ template <class T>
 status calibration<T>::run(cudaHostFn_t lapack, const env& where, std::vector<qr_sample>& samples) {
   BALLAST_TRY(blocked_.start(where));
   BALLAST_TRY(assign<T>({matrix_}, noise(), where));
-  for (index rows = matrix_.rows; rows >= max(matrix_.rows / 32, 2 * strip_width); rows /= 2) {
+  for (index rows = matrix_.rows; rows >= max(matrix_.rows / 32, least_size); rows /= 2) {
     for (const int width : {32, 64, 96, 128, 160, 192, 256, 320, 384, 512}) {
-      if (2 * width <= rows) {
+      if (width <= rows / 2) {
         BALLAST_TRY(sample_step(matrix_.block(0, 0, rows, rows), width, lapack, samples));
       }
     }

@@ -75,7 +75,8 @@ public:
     if (fits_warp(job.a.shape)) {
       return launch_warps(job, job.a.shape.columns, 0, where_);
     }
-    return exchange_.launch_teams(job, {job.a.shape.rows + strip_width, least_tile_rows, true}, dealt_, where_);
+    return exchange_.launch_teams(job, {job.a.shape.rows + strip_width, least_tile_rows, true},
+                                  dealt_, where_);
   }
 
 private:

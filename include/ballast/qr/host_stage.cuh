@@ -10,14 +10,13 @@
 #include <tuple>
 #include <vector>
 
-// NOLINTBEGIN(readability-identifier-naming)
-extern "C" {
-void sgeqrf_(const int*, const int*, float*, const int*, float*, float*, const int*, int*);
-void dgeqrf_(const int*, const int*, double*, const int*, double*, double*, const int*, int*);
-}
-// NOLINTEND(readability-identifier-naming)
-
 namespace ballast::detail::qr {
+
+// Under names of our own, which cannot clash with the caller's declarations of LAPACK.
+void geqrf(const int*, const int*, float*, const int*, float*, float*, const int*,
+           int*) asm("sgeqrf_");
+void geqrf(const int*, const int*, double*, const int*, double*, double*, const int*,
+           int*) asm("dgeqrf_");
 
 /// The panel, then tau, then LAPACK's work.
 struct host_job {
@@ -48,11 +47,7 @@ void CUDART_CB run_lapack(void* erased) {
   T* const a = job.panel<T>().data;
   T* const tau = job.tau<T>();
   int info = 0;  // it only reports bad arguments
-  if constexpr (std::is_same_v<T, float>) {
-    sgeqrf_(&job.rows, &job.width, a, &job.rows, tau, tau + job.width, &work, &info);
-  } else {
-    dgeqrf_(&job.rows, &job.width, a, &job.rows, tau, tau + job.width, &work, &info);
-  }
+  geqrf(&job.rows, &job.width, a, &job.rows, tau, tau + job.width, &work, &info);
 }
 
 /// Queued work and captured graphs point at its jobs and buffers, so it never drops one. Buffers

@@ -10,8 +10,10 @@ namespace ballast {
 /// What `least_squares` reports besides X, and how it judges rank. Each span may be left empty.
 template <class T>
 struct least_squares_options {
+  // NOLINTBEGIN(readability-redundant-member-init): these spare callers a warning.
   span<T> residual_norms = {};    // for each column of each B
   span<int> rank_deficient = {};  // 1 or 0, for each A
+  // NOLINTEND(readability-redundant-member-init)
   /// A is rank-deficient if, with its columns scaled to norm 1, its least singular value is about
   /// this or less. Negative means 16 sqrt(min(m, n)) epsilon.
   double tolerance = -1;
@@ -96,7 +98,7 @@ struct solve_call : basic_call<T, 3, 6> {
 private:
   static status solve(const engine<T>& runner, const solve_state<T>& s) {
     const index order = s.factors.shape.columns;
-    if (!s.factors.is_single() || order <= 2 * strip_width) {
+    if (!s.factors.is_single() || order <= max_warp_solve_order) {
       return for_each_column<solve_column>(s, 1 + s.x.shape.columns, runner.where());
     }
     const matrix_ref<T> r = s.factors.shape.top(order);

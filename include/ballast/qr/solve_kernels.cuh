@@ -71,7 +71,7 @@ struct solve_state {
   }
 
   __device__ double tolerance_of(index i) const {
-    const double order = static_cast<double>(factors[i].columns);
+    const auto order = static_cast<double>(factors[i].columns);
     return tolerance >= 0 ? tolerance : 16 * sqrt(order) * cuda::std::numeric_limits<T>::epsilon();
   }
 
@@ -159,7 +159,7 @@ struct finish_column {
 template <class Task, class T>
 __global__ void __launch_bounds__(streaming_threads)
     column_kernel(const __grid_constant__ solve_state<T> state, index columns) {
-  const index warps = gridDim.x * (streaming_threads / warp_threads);
+  const index warps = index{gridDim.x} * (streaming_threads / warp_threads);
   for (index task = grid_warp_index(); task < state.factors.count * columns; task += warps) {
     Task()(state, task / columns, task % columns);
   }

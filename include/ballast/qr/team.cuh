@@ -14,10 +14,8 @@ inline constexpr int team_block_warps = team_block_threads / warp_threads;
 /// Shared arrays' lines are this much longer, which spreads a fragment over all the banks.
 inline constexpr int bank_padding = 4;
 
-inline constexpr int line_length = strip_width + bank_padding;
-
 /// `strip_width` values in shared memory.
-using line = double[line_length];
+using line = double[strip_width + bank_padding];
 
 /// A block's part of the exchange, in global memory.
 struct mailbox {
@@ -125,7 +123,7 @@ private:
       sharers *= 2;
     }
     const int per_warp = warp_threads / sharers;
-    const mailbox* const boxes = layout_.mailboxes + id() * size();
+    const mailbox* const boxes = layout_.mailboxes + (blockIdx.x - rank());
     for (int first = (warp_index() * size() + rank()) * per_warp; first < count;
          first += team_block_warps * size() * per_warp) {
       const int item = first + lane_index() % per_warp;

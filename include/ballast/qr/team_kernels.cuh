@@ -22,7 +22,7 @@ struct dealing {
       // As unsigned, even a part that is out of range names one team.
       const bool is_ours = i < count && static_cast<unsigned>(part_of[i]) % blocks.count() ==
                                             static_cast<unsigned>(blocks.id());
-      if (const unsigned ours = __ballot_sync(whole_warp, is_ours); ours != 0) {
+      if (const unsigned ours = __ballot_sync(whole_warp, is_ours ? 1 : 0); ours != 0) {
         return first + lowest_bit(ours);
       }
     }
@@ -106,8 +106,7 @@ __device__ void run_on(team_storage& storage, const team& blocks, const r_job<T>
       held.load(place.rows(place.top + first + kept - strip_width, rows - kept), rows - kept, kept);
     };
     const index end = strip_width + min<index>(room, place.strip.rows - start);
-    strip_factor(storage, blocks, 0, end, place.width())
-        .run(load, [](index, int, bool) {}, false);
+    strip_factor(storage, blocks, 0, end, place.width()).run(load, [](index, int, bool) {}, false);
   }
   const matrix_ref<T> r = job.r[i];
   if (const int row = lane_index(); blocks.rank() == 0 && row < r.rows) {
@@ -127,11 +126,14 @@ __global__ void __launch_bounds__(team_block_threads, 2)
   auto& storage = dynamic_shared<team_storage>();
   const team blocks(layout);
   const index count = job.a.count;
-  for (index i = dealt.next(blocks, -1, count); i < count; i = dealt.next(blocks, storage.problem, count)) {
- __syncthreads();
- if (threadIdx.x == 0) { storage.problem = i; }
- __syncthreads();
-   run_on(storage, blocks, job);
+  for (index i = dealt.next(blocks, -1, count); i < count;
+       i = dealt.next(blocks, storage.problem, count)) {
+    __syncthreads();
+    if (threadIdx.x == 0) {
+      storage.problem = i;
+    }
+    __syncthreads();
+    run_on(storage, blocks, job);
   }
 }
 

@@ -48,7 +48,8 @@ public:
   }
 
   template <class Job>
-  status launch_teams(const Job& job, const team_request& request, const dealing& dealt, const env& where) {
+  status launch_teams(const Job& job, const team_request& request, const dealing& dealt,
+                      const env& where) {
     const index count = job.a.count;
     const index useful = teams_ > 0 ? ceil_div(request.rows, request.least_tile_rows) : 1;
     const auto team_size = [&](index blocks) {
@@ -62,7 +63,8 @@ public:
     const index share = round_up(ceil_div(request.rows, layout.size), strip_width);
     const int most_rows = device_.most_tile_rows();
     const bool streams = count > sms || (share > most_rows && !request.takes_parts);
-    layout.tile_rows = static_cast<int>(min(share, streams ? min(most_rows, streamed_tile_rows) : most_rows));
+    layout.tile_rows =
+        static_cast<int>(min(share, streams ? min(most_rows, streamed_tile_rows) : most_rows));
 
     launch_shape shape{team_block_threads, std::numeric_limits<index>::max(),
                        sizeof(team_storage) + tile::bytes(layout.tile_rows), 2};

@@ -84,7 +84,7 @@ public:
     fragment halves[2];
     for (int start = 0; start < rows; start += squares * strip_width) {
       const int first = start + fragment::member();
-      const double* const corner = &(*this)(first, fragment::quad());
+      const int quad = fragment::quad();
       double right[squares * steps];
 #pragma unroll
       for (int i = 0; i < squares * steps; ++i) {
@@ -93,9 +93,11 @@ public:
 #pragma unroll
       for (int i = 0; i < squares * steps; ++i) {
         if (start + i / steps * strip_width < rows) {
-          const double* const left = corner + 4 * i;
-          halves[0].add_product(left[0], left[8 * stride_], right[i]);
-          halves[1].add_product(left[16 * stride_], left[24 * stride_], right[i]);
+          const auto left = [&](int column) {
+            return (*this)(first + 4 * i, quad + column);
+          };
+          halves[0].add_product(left(0), left(8), right[i]);
+          halves[1].add_product(left(16), left(24), right[i]);
         }
       }
     }
@@ -169,13 +171,14 @@ private:
       }
     };
     for_each_item([](double& item, const T& stored) { item = stored; });
-    const double* left = &(*this)(tile_row + fragment::quad(), fragment::member());
-    const double* const right = &weights[fragment::quad()][fragment::member()];
+    const int quad = fragment::quad();
+    const int member = fragment::member();
 #pragma unroll
-    for (int k = 0; k < strip_width; k += 4, left += 4 * stride_) {
+    for (int k = 0; k < strip_width; k += 4) {
+      const double* const left = &(*this)(tile_row + quad, member + k);
 #pragma unroll
       for (int group = 0; group < groups; ++group) {
-        patch[group].add_product(left[0], left[8], right[group * group_width * line_length + k]);
+        patch[group].add_product(left[0], left[8], weights[quad + group * group_width][member + k]);
       }
     }
     for_each_item([](double item, T& stored) { stored = static_cast<T>(item); });

@@ -34,6 +34,9 @@ inline constexpr int max_warp_elements = 1024;
 /// The rows that one such lane takes, where the warp has lanes to spare.
 inline constexpr int rows_per_lane = 16;
 
+/// Up to this order, one launch solves with a triangle sooner than two calls of cuBLAS would.
+inline constexpr int max_warp_solve_order = 64;
+
 /// The widest step of a plan. It bounds the workspace.
 inline constexpr int max_step_width = 512;
 

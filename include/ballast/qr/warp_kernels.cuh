@@ -219,9 +219,9 @@ status launch_warps(const Job<T>& job, index columns, index vectors, const env& 
   const index rows = job.a.shape.rows;
   lane_layout layout{};
   layout.columns = power_of_two(columns);
-  // Enough lanes that a warp's groups need no more memory than one group of the largest size.
-  const index slabs =
-      max(ceil_div(rows, rows_per_lane), ceil_div(rows * vectors, 32 * layout.columns));
+  // Long vectors get more lanes, which bounds the shared memory of a warp's groups.
+  const index for_vectors = ceil_div(rows * vectors, index{strip_width} * layout.columns);
+  const index slabs = max(ceil_div(rows, rows_per_lane), for_vectors);
   layout.lanes = min(layout.columns * power_of_two(slabs), warp_threads);
   layout.stride = static_cast<int>(rows | 1);
   layout.elements = static_cast<int>((columns + vectors) * layout.stride + vectors);
