@@ -95,7 +95,7 @@ struct solution {
 solution solve(const options& given, ballast::qr_context& context, const matrix& a,
                const matrix& b) {
   if (b.rows != a.rows) {
-    throw std::invalid_argument(*given.rhs + ": it has " + std::to_string(b.rows) +
+    throw std::invalid_argument(given.rhs.value_or("B") + ": it has " + std::to_string(b.rows) +
                                 " rows, but A has " + std::to_string(a.rows));
   }
   const matrix factors(a.rows, a.columns);

@@ -21,7 +21,7 @@ qr_context& context() {
 
 /// Registers the call that `prepare(problem)` returns.
 template <class T, class Prepare>
-void add(const char* job, const shape& size, const std::string& who, Prepare prepare) {
+void add(const char* job, const shape& size, const std::string& who, const Prepare& prepare) {
   const std::string name = std::string("qr/") + job + (sizeof(T) == 4 ? "/float/" : "/double/") +
                            std::to_string(size.rows) + 'x' + std::to_string(size.columns) + 'x' +
                            std::to_string(size.count) + '/' + who;
@@ -45,7 +45,7 @@ void add(const char* job, const shape& size, const std::string& who, Prepare pre
 
 /// `call(problem, env)` with a workspace that suits any call.
 template <class T, class Call>
-void add_ours(const char* job, const shape& size, const std::string& who, Call call) {
+void add_ours(const char* job, const shape& size, const std::string& who, const Call& call) {
   add<T>(job, size, who, [call](const qr_problem<T>& p) {
     const auto workspace = std::make_shared<support::device_array<std::byte>>(
         std::max(least_squares_workspace_bytes(context(), p.a.batch(), p.b.batch(), p.x.batch()),

@@ -59,8 +59,8 @@ public:
   void factor() const {
     int info = 0;
     if (count_ > 1) {
-      call(cublasSgeqrfBatched, cublasDgeqrfBatched, blas(), m_, n_, a_list_.data(), m_,
-           tau_list_.data(), &info, count_);
+      call(cublasSgeqrfBatched, cublasDgeqrfBatched, blas(), m_, n_, pointers(a_list_), m_,
+           pointers(tau_list_), &info, count_);
     } else {
       call(cusolverDnSgeqrf, cusolverDnDgeqrf, solver(), m_, n_, a(0), m_, tau(0), work_.data(),
            work_.size(), info_.data());
@@ -79,7 +79,7 @@ public:
     if (count_ > 1) {
       int info = 0;
       call(cublasSgelsBatched, cublasDgelsBatched, blas(), CUBLAS_OP_N, m_, n_, sides,
-           a_list_.data(), m_, b_list_.data(), m_, &info, info_.data(), count_);
+           pointers(a_list_), m_, pointers(b_list_), m_, &info, info_.data(), count_);
       return;
     }
     const T one = 1;
@@ -117,12 +117,17 @@ private:
     return handle;
   }
 
-  support::device_array<T*> list(const support::device_array<T>& all) const {
-    std::vector<T*> starts(count_);
+  /// Where each matrix starts.
+  support::device_array<std::uintptr_t> list(const support::device_array<T>& all) const {
+    std::vector<std::uintptr_t> starts(count_);
     for (int i = 0; i < count_; ++i) {
-      starts[i] = all.data() + all.size() / count_ * i;
+      starts[i] = reinterpret_cast<std::uintptr_t>(all.data() + all.size() / count_ * i);
     }
-    return support::device_array<T*>(starts);
+    return support::device_array<std::uintptr_t>(starts);
+  }
+
+  static T** pointers(const support::device_array<std::uintptr_t>& starts) {
+    return reinterpret_cast<T**>(starts.data());
   }
 
   T* a(int i) const { return p_.a.view(i).data_handle(); }
@@ -133,7 +138,7 @@ private:
   int n_;
   int count_;
   support::device_array<int> info_;
-  support::device_array<T*> a_list_, b_list_, tau_list_;
+  support::device_array<std::uintptr_t> a_list_, b_list_, tau_list_;
   support::device_array<T> work_;
 };
 

@@ -142,7 +142,7 @@ TEST_CASE("a mixed batch's bad shape is reported, and spoils only its own result
   CHECK(std::isnan(r.all()[1](2, 3)));
   check_r<double>(r.all()[2], inputs[2]);
 
-  const device_array<double> tau(3 * 4);
+  const device_array<double> tau(inputs.size() * 4);
   require_ok(qr(context(), mixed_batch{a.batch().matrices, 5, 4}, tau.view(), where));
   check_failure(wait(where), status_code::invalid_data, "shapes of problem 0");
 }
@@ -164,7 +164,7 @@ TEST_CASE("the partitioner decides which team takes each matrix") {
   std::vector<matrix_view<double>> views(count, shared.view());
   views.back() = column_major(shared.view().data_handle(), 1, 1);
   const device_array<matrix_view<double>> listed(views);
-  const device_array<double> tau(count * 36);
+  const device_array<double> tau(views.size() * 36);
   const env where = env().with_sm_limit(2);
   using skewed = qr_policy<device_panel, shortest_path_blocking, host_partitioner<all_to_one>>;
   require_ok(qr<skewed>(context(), mixed_batch{listed.view(), 40, 36}, tau.view(), where));
@@ -182,7 +182,7 @@ TEST_CASE("a batch's launches do not grow with its size") {
       const std::vector<matrix> inputs(count, random_matrix(size, size, random));
       const uniform<double> same(inputs, random);
       const mixed listed(inputs, random);
-      const device_array<double> tau(count * size);
+      const device_array<double> tau(inputs.size() * size);
       emulator::take_counts();
       require_ok(qr(context(), same.batch(), tau.view()));
       require_ok(qr(context(), listed.batch(), tau.view()));

@@ -28,7 +28,7 @@ struct matrix {
   matrix() = default;
 
   template <class Entry>
-  matrix(int m, int n, Entry entry) : rows(m), columns(n) {
+  matrix(int m, int n, const Entry& entry) : rows(m), columns(n) {
     for (int j = 0; j < n; ++j) {
       for (int i = 0; i < m; ++i) {
         values.push_back(entry(i, j));

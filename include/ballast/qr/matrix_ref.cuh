@@ -27,8 +27,10 @@ struct matrix_ref {
   __host__ __device__ bool is_row_major() const { return row_step != 1; }
   __host__ __device__ index diagonal() const { return min(rows, columns); }
 
-  __host__ __device__ matrix_ref block(index row, index column, index height, index width) const {
-    return {data + row * row_step + column * column_step, height, width, row_step, column_step};
+  __host__ __device__ matrix_ref block(index first_row, index first_column, index height,
+                                       index width) const {
+    return {data + first_row * row_step + first_column * column_step, height, width, row_step,
+            column_step};
   }
 
   /// All that is below and to the right of an element, and the element itself.
