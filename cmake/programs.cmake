@@ -13,6 +13,10 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CUDA>:--no-compress;-Xcompiler=-Wall,-Wextra>"
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>")
 
+if(emulate AND CMAKE_COMPILE_WARNING_AS_ERROR)
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${PROJECT_SOURCE_DIR}/scripts/nvcc-without-spills)
+endif()
+
 find_package(CUDAToolkit 12.4 REQUIRED)
 
 # ballast_add_program(<target> <sources>...)

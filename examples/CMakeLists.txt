@@ -13,3 +13,5 @@ foreach(name partition group_trees)
   ballast_add_program(example_${name} ${name}.cpp)
   target_link_libraries(example_${name} PRIVATE CLI11::CLI11)
 endforeach()
+
+add_subdirectory(composition)

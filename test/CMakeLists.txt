@@ -1,7 +1,12 @@
 # By its header, since Debian's package config names /usr wherever it is unpacked.
 find_path(doctest_folder doctest/doctest.h REQUIRED NO_CACHE)
 
-add_library(test_main OBJECT support/main.cpp)
+find_package(Threads REQUIRED)
+
+add_library(test_main OBJECT support/main.cpp support/profiler.cpp)
+target_include_directories(test_main PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(test_main SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(test_main PUBLIC Threads::Threads)
 target_include_directories(test_main SYSTEM PUBLIC ${doctest_folder})
 
 add_custom_target(tests)
@@ -16,15 +21,6 @@ function(ballast_add_test name)
   set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
 endfunction()
 
-# Ballast's kernels must not spill on sm_90. CUB's do, so this is for targets that hold none of them.
-function(ballast_forbid_spills)
-  if(emulate)
-    foreach(target ${ARGN})
-      target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=-warn-spills>)
-    endforeach()
-  endif()
-endfunction()
-
 add_subdirectory(emulator)
 add_subdirectory(io)
 
@@ -36,7 +32,6 @@ ballast_add_test(bfs_policies bfs/policies.cu)
 ballast_add_test(partition_device partition/device.cu)
 add_subdirectory(partition)
 
-ballast_forbid_spills(test_frontier_queue test_bfs_graphs test_bfs_policies)
 add_subdirectory(aggregate)
 
 # ballast_add_example_test(<name>) runs examples/<name>.sh on the example of that name.

@@ -72,6 +72,7 @@ std::size_t bfs_workspace_bytes(const csr_view<Vertex, Offset>& graph) {
 template <class Policy = bfs_policy<>, class Vertex, class Offset>
 status bfs(const csr_view<Vertex, Offset>& graph, detail::non_deduced<source_set<Vertex>> sources,
            max_depth limit, detail::non_deduced<bfs_output<Vertex>> output, const env& where = {}) {
+  BALLAST_RANGE(bfs);
   BALLAST_TRY(detail::check_traversal(graph, sources, limit));
   BALLAST_TRY(detail::check_output(output, graph.rows()));
 

@@ -72,6 +72,7 @@ template <class Policy = frontier_policy<>, class Vertex, class Offset, class Vi
 status frontier_loop(const csr_view<Vertex, Offset>& graph,
                      detail::non_deduced<source_set<Vertex>> sources, max_depth limit, Visit visit,
                      const env& where = {}) {
+  BALLAST_RANGE(frontier_loop);
   BALLAST_TRY(detail::check_traversal(graph, sources, limit));
   using storage = typename detail::grid_frontier<Policy, Vertex, Offset>::TempStorage;
   const auto run = [&](const detail::exchange_memory<Vertex, Offset>& scratch) {

@@ -1,6 +1,7 @@
 // Gradients against finite differences of the host's forward pass.
 
 #include "test/aggregate/support.cuh"
+#include "test/support/reliability.cuh"
 
 #include <numeric>
 
@@ -162,6 +163,43 @@ TEST_CASE("bad backward calls") {
   check_failure(wait(where), status_code::invalid_data, "targets[2]");
   CHECK(dw.at(1) == 3);
   CHECK(std::isnan(dw.at(2)));
+}
+
+template <bool Planned>
+struct backward_job {
+  status run(const env& where) {
+    if constexpr (Planned) {
+      BALLAST_TRY(plan_aggregate(graph.view, plan, where));
+      return aggregate_backward(plan, x.view(), reduce_sum{}, dy.view(), dx.view(), where);
+    } else {
+      return aggregate_backward(graph.view, x.view(), reduce_sum{}, dy.view(), dx.view(), where);
+    }
+  }
+
+  void check() const {
+    const auto expected =
+        support::aggregate_on_host(reversed(graph.host, columns), dy.to_host(), reduction::sum);
+    CHECK(support::find_aggregate_mistake(dx.to_host(), expected,
+                                          support::roundings_of<double>()) == "");
+  }
+
+  std::size_t workspace_bytes() const {
+    return Planned
+               ? plan_aggregate_workspace_bytes(graph.view, plan)
+               : aggregate_backward_workspace_bytes(graph.view, x.view(), reduce_sum{}, dy.view());
+  }
+
+  std::mt19937 random{1};
+  test_graph<> graph{mixed_graph(columns, random), columns};
+  device_features<double> x{filled(columns, 2, 0)};
+  device_features<double> dx{filled(columns, 2, 0)};
+  device_features<double> dy{support::random_features<double>(graph.rows(), 2)};
+  aggregate_backward_plan<> plan;
+};
+
+TEST_CASE("reliability") {
+  check_reliability<backward_job<false>>("aggregate_backward");
+  check_reliability<backward_job<true>>("aggregate_backward", waiting::always);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 // counts.
 
 #include "test/aggregate/support.cuh"
+#include "test/support/reliability.cuh"
 
 #include <cstring>
 
@@ -17,7 +18,7 @@ struct fixture {
   test_input<float> x{support::random_features<float>(columns, width)};
   device_features<float> y{filled(graph.rows(), width, 0)};
 
-  void check_y() const {
+  void check() const {
     CHECK(support::find_aggregate_mistake(
               y.to_host(), support::aggregate_on_host(graph.host, x.host, reduction::sum),
               support::roundings_of<float>()) == "");
@@ -139,24 +140,6 @@ TEST_CASE_FIXTURE(fixture, "plans and results are the same bits on every schedul
   });
 }
 
-TEST_CASE_FIXTURE(fixture, "planning in a workspace, and with each allocation failing") {
-  aggregate_plan<> plan;
-  const device_array<std::byte> workspace(plan_aggregate_workspace_bytes(graph.view, plan));
-  check_failure(
-      plan_aggregate(graph.view, plan, {nullptr, workspace.view().first(workspace.size() - 1)}),
-      status_code::out_of_memory, "workspace");
-  require_ok(plan_aggregate(graph.view, plan, {nullptr, workspace.view()}));
-
-  const std::uint64_t live = emulator::take_counts().live_bytes;
-  for (int failing = 1; failing <= 3 && emulator::active(); ++failing) {
-    emulator::fail_allocation(failing);
-    check_failure(plan_aggregate(graph.view, plan), status_code::out_of_memory, "allocating");
-    CHECK(emulator::take_counts().live_bytes == live);
-  }
-  require_ok(aggregate(plan, x.view(), y.view()));
-  check_y();
-}
-
 TEST_CASE("a plan of communities saves loads, fits twice the CSR, and grows with the graph") {
   emulator::counts planning[2];
   for (const int scale : {0, 1}) {
@@ -249,6 +232,42 @@ TEST_CASE("elements past 2^31, with X and Y side by side in one buffer") {
   mirror_kernel<<<1024, 64>>>(x, nullptr);
   check(plan);
   check(graph.view);
+}
+
+struct planning_job : fixture {
+  status run(const env& where) { return plan_aggregate(graph.view, plan, where); }
+  void check() const { check_call(plan, graph.host, x, reduce_sum{}); }
+  std::size_t workspace_bytes() const { return plan_aggregate_workspace_bytes(graph.view, plan); }
+
+  aggregate_plan<> plan;
+};
+
+struct planned_job : fixture {
+  status run(const env& where) const { return aggregate(plan, x.view(), y.view(), where); }
+  std::size_t workspace_bytes() const { return aggregate_workspace_bytes(plan, y.view()); }
+
+  aggregate_plan<> plan = graph.planned();
+};
+
+struct unplanned_job : fixture {
+  status run(const env& where) const { return aggregate(graph.view, x.view(), y.view(), where); }
+  std::size_t workspace_bytes() const { return aggregate_workspace_bytes(graph.view, y.view()); }
+};
+
+struct scales_job {
+  status run(const env& where) const { return gcn_scales(graph.view, scales.view(), where); }
+  void check() const { CHECK(scales.to_host() == std::vector<float>{0.5, 0, 1}); }
+  static std::size_t workspace_bytes() { return 0; }
+
+  test_graph<> graph{{{0, 1, 2, 2}, {}, {1}}, 3};
+  device_array<float> scales{3};
+};
+
+TEST_CASE("reliability") {
+  check_reliability<planning_job>("plan_aggregate", waiting::always);
+  check_reliability<planned_job>("aggregate");
+  check_reliability<unplanned_job>("aggregate");
+  check_reliability<scales_job>("gcn_scales");
 }
 
 }  // namespace

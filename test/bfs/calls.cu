@@ -1,6 +1,7 @@
 // The ways to call a search, and its answers to bad arguments and bad data.
 
 #include "test/bfs/search.cuh"
+#include "test/support/reliability.cuh"
 
 #include <limits>
 
@@ -183,6 +184,14 @@ TEST_CASE("random damage gives the right answer or a marked one") {
   });
   CHECK(marked > 0);
 }
+
+struct search_job : mesh_fixture {
+  status run(const env& where) const { return bfs(graph.symmetric(), 7, depths.view(), where); }
+  void check() const { check_depths_from(7); }
+  std::size_t workspace_bytes() const { return bfs_workspace_bytes(graph); }
+};
+
+TEST_CASE("reliability") { check_reliability<search_job>("bfs"); }
 
 }  // namespace
 }  // namespace ballast::test

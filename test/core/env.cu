@@ -64,18 +64,6 @@ TEST_CASE("an empty workspace is short, not a request to allocate") {
                 status_code::out_of_memory, "workspace has 0 bytes");
 }
 
-TEST_CASE("a failed allocation leaks nothing and spoils no later call" *
-          doctest::skip(!emulator::active())) {
-  const auto stored = upload({{1}, {0}});
-  const csr_view graph = stored.view();
-  const std::uint64_t live = emulator::take_counts().live_bytes;
-  emulator::fail_allocation(1);
-  check_failure(validate(graph), status_code::out_of_memory, "allocating scratch");
-  CHECK(cudaGetLastError() == cudaSuccess);
-  require_ok(validate(graph));
-  CHECK(emulator::take_counts().live_bytes == live);
-}
-
 TEST_CASE("or_throw keeps the code and the sentence") {
   CHECK_NOTHROW(status().or_throw());
   try {

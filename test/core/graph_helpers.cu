@@ -7,6 +7,7 @@
 
 #include "test/support/device.cuh"
 #include "test/support/graphs.cuh"
+#include "test/support/reliability.cuh"
 
 #include <cmath>
 #include <set>
@@ -121,30 +122,6 @@ TEST_CASE("targets outside every row are ignored") {
   CHECK(download(flipped) == adjacency{{0, 1}, {0}});
 }
 
-TEST_CASE("the builders run in a captured graph, on one workspace of the stated size") {
-  const io::edge_list<> edges = support::generate(support::rmat{10, 8});
-  const device_edges input(edges);
-  const output_graph<> built(edges.rows, edges.sources.size());
-  const output_graph<> flipped(edges.rows, edges.sources.size());
-  const output_graph<> merged(edges.rows, 2 * edges.sources.size());
-  const csr_view graph{built.offsets.view(), built.targets.view()};
-  const std::size_t bytes[] = {coo_to_csr_workspace_bytes(input.view, built.output()),
-                               transpose_workspace_bytes(graph, flipped.output()),
-                               coo_to_undirected_csr_workspace_bytes(input.view, merged.output())};
-  const device_array<std::byte> workspace(*std::max_element(std::begin(bytes), std::end(bytes)));
-
-  const captured all([&](cudaStream_t on) {
-    BALLAST_TRY(coo_to_csr(input.view, built.output(), {on, workspace.view().first(bytes[0])}));
-    BALLAST_TRY(transpose(graph, flipped.output(), {on, workspace.view().first(bytes[1])}));
-    return coo_to_undirected_csr(input.view, merged.output(),
-                                 {on, workspace.view().first(bytes[2])});
-  });
-  all.replay();
-  CHECK(download(flipped) == reversed(support::directed(edges), edges.rows));
-  CHECK(download(merged) == support::undirected(edges));
-  require_ok(validate(graph, {nullptr, workspace.view().first(validate_workspace_bytes(graph))}));
-}
-
 TEST_CASE("a bad id marks the offsets, and the first call's fault is the one reported") {
   io::edge_list<> edges = support::generate(support::path{9});
   edges.targets[4] = 10;
@@ -218,6 +195,60 @@ TEST_CASE("the generators") {
   const double hub_share =
       static_cast<double>(directed(generate(skewed))[0].size()) / skewed.edges();
   CHECK(hub_share / std::pow(0.76, 10) == doctest::Approx(1).epsilon(0.02));
+}
+
+struct graph_job {
+  io::edge_list<> edges = support::generate(support::rmat{8, 8});
+  adjacency rows = support::directed(edges);
+  device_edges<> listed{edges};
+  support::device_graph<> stored = upload(rows);
+  csr_view<int, int> graph = stored.view();
+  output_graph<> built{rows.size(), edges.sources.size()};
+};
+
+struct coo_to_csr_job : graph_job {
+  status run(const env& where) const { return coo_to_csr(listed.view, built.output(), where); }
+  void check() const { CHECK(download(built) == rows); }
+  std::size_t workspace_bytes() const {
+    return coo_to_csr_workspace_bytes(listed.view, built.output());
+  }
+};
+
+struct undirected_job : graph_job {
+  status run(const env& where) const {
+    return coo_to_undirected_csr(listed.view, merged.output(), where);
+  }
+  void check() const { CHECK(download(merged) == support::undirected(edges)); }
+  std::size_t workspace_bytes() const {
+    return coo_to_undirected_csr_workspace_bytes(listed.view, merged.output());
+  }
+
+  output_graph<> merged{rows.size(), 2 * edges.sources.size()};
+};
+
+struct transpose_job : graph_job {
+  status run(const env& where) const { return transpose(graph, built.output(), where); }
+  void check() const { CHECK(download(built) == reversed(rows, rows.size())); }
+  std::size_t workspace_bytes() const { return transpose_workspace_bytes(graph, built.output()); }
+};
+
+struct validate_job : graph_job {
+  status run(const env& where) {
+    status found = validate(graph.symmetric(), where);
+    std::swap(verdict, found);
+    return verdict.code() == status_code::invalid_data ? status() : verdict;
+  }
+  void check() const { check_failure(verdict, status_code::invalid_data, "lacks its reverse"); }
+  std::size_t workspace_bytes() const { return validate_workspace_bytes(graph); }
+
+  status verdict;
+};
+
+TEST_CASE("reliability") {
+  check_reliability<coo_to_csr_job>("coo_to_csr");
+  check_reliability<undirected_job>("coo_to_undirected_csr");
+  check_reliability<transpose_job>("transpose");
+  check_reliability<validate_job>("validate", waiting::always);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "test/support/device.cuh"
 #include "test/support/graphs.cuh"
+#include "test/support/reliability.cuh"
 
 #include <functional>
 #include <limits>
@@ -247,6 +248,25 @@ TEST_CASE("bad data is skipped and reported") {
   require_ok(frontier_loop(graph.view(), 0, relax{weights.data(), distances.data()}, where));
   check_failure(wait(where), status_code::invalid_data, "targets[1]");
   CHECK(distances.at(1) == 5);
+}
+
+struct shortest_paths_job {
+  shortest_paths_job() { require_ok(cudaMemset(distances.data(), 0, sizeof(int))); }
+
+  status run(const env& where) const {
+    return frontier_loop(graph, 0, relax{stored.targets.data(), distances.data()}, where);
+  }
+  void check() const { CHECK(distances.to_host() == dijkstra(rows, rows)); }
+  std::size_t workspace_bytes() const { return frontier_loop_workspace_bytes(graph); }
+
+  adjacency rows = support::undirected(support::generate(support::rmat{8, 8}));
+  support::device_graph<> stored = upload(rows);
+  csr_view<int, int> graph = stored.view();
+  device_array<int> distances{std::vector<int>(rows.size(), infinity)};
+};
+
+TEST_CASE("reliability, with each edge's target as its weight") {
+  check_reliability<shortest_paths_job>("frontier_loop");
 }
 
 }  // namespace

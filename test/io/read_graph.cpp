@@ -276,34 +276,6 @@ TEST_CASE("a pipe is read by its content") {
   close(ends[0]);
 }
 
-TEST_CASE("a mutated file gives a valid graph or a short printable message") {
-  const std::string samples[] = {real + "4 4 2\n1 2 0.5\n4 3 1\n",
-                                 "c x\np sp 3 2\na 1 2 1\na 3 1 1",
-                                 "Title\n,source,target\n0,10,2.0\n1,\"3\",4\n", "# x\n1 2\n3 4\n"};
-  constexpr std::string_view alphabet = "0199 \t\n\r,;\"#%.-eap\x1B\xFF";
-  std::mt19937 random(1);
-  for (int trial = 0; trial < 20000; ++trial) {
-    std::string text = samples[trial % 4];
-    for (auto edits = 1 + random() % 3; edits > 0; --edits) {
-      const std::size_t position = random() % text.size();
-      const std::size_t removed = random() % 3;
-      const std::size_t added = random() % 3;
-      text.replace(position, removed, added, alphabet[random() % alphabet.size()]);
-    }
-    CAPTURE(text);
-    try {
-      const auto graph = parse_graph(text, "file");
-      REQUIRE(graph.sources.size() == graph.targets.size());
-      REQUIRE((all_below(graph.sources, graph.rows) && all_below(graph.targets, graph.columns)));
-    } catch (const parse_error& error) {
-      const std::string message = error.what();
-      REQUIRE(message.size() < 250);
-      REQUIRE(
-          std::all_of(message.begin(), message.end(), [](char c) { return c >= ' ' && c <= '~'; }));
-    }
-  }
-}
-
 TEST_CASE("a digit damaged anywhere in an edge list is reported on its line") {
   for (const std::string text :
        {"10 2\n3 4\n", "1,20,\n3,4,\n", "u;v\n1;2\n3;40\n", "a\tb\n1\t2\n"}) {

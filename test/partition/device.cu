@@ -6,6 +6,7 @@
 #include "examples/support/workloads.hpp"
 #include "test/support/device.cuh"
 #include "test/support/random.hpp"
+#include "test/support/reliability.cuh"
 
 #include <cmath>
 #include <limits>
@@ -222,6 +223,16 @@ TEST_CASE_FIXTURE(partitioner_fixture, "a host function as a partitioner") {
   check_failure(call<host_partitioner<assign_parts<best>>>(7, own.get(), {}),
                 status_code::invalid_data, "weight 0 is -1");
 }
+
+struct batch_job : partitioner_fixture {
+  status run(const env& where) const { return partition_each(batch, 9, part_of.view(), where); }
+  void check() const { CHECK(part_of.to_host() == partition<lpt>(weights, 9).part_of); }
+  std::size_t workspace_bytes() const { return partition_each_workspace_bytes(batch); }
+
+  partition_batch<std::int64_t> batch{input.view(), {}};
+};
+
+TEST_CASE("reliability") { check_reliability<batch_job>("partition_each"); }
 
 }  // namespace
 }  // namespace ballast::test

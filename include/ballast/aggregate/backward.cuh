@@ -125,6 +125,7 @@ status aggregate_backward(const Graph& graph, const detail::aggregation::input_l
                           const Reduce& /*reduce*/, const matrix_view<T>& dy,
                           const detail::aggregation::gradients_like<T>& result,
                           const env& where = {}) {
+  BALLAST_RANGE(aggregate_backward);
   using namespace detail::aggregation;
   static_assert(!is_extreme<Reduce>, "After reduce_min or reduce_max, pass the forward call's arg");
   return run_backward(
@@ -138,6 +139,7 @@ status aggregate_backward(
     const matrix_view<T>& dy,
     const detail::non_deduced<matrix_view<const typename Graph::offset_type>>& arg,
     const detail::aggregation::gradients_like<T>& result, const env& where = {}) {
+  BALLAST_RANGE(aggregate_backward);
   using namespace detail::aggregation;
   static_assert(is_extreme<Reduce>, "Only reduce_min and reduce_max have an arg");
   return run_backward(

@@ -119,6 +119,7 @@ std::size_t aggregate_workspace_bytes(const Graph& graph, const matrix_view<T>& 
 template <class Policy = csr_policy<>, class Graph, class Reduce, class T>
 status aggregate(const Graph& graph, const detail::non_deduced<aggregate_input<T>>& x,
                  const Reduce& reduce, const matrix_view<T>& y, const env& where = {}) {
+  BALLAST_RANGE(aggregate);
   using namespace detail::aggregation;
   const auto fold = fold_for<accumulator_t<T>>(reduce);
   using call =
@@ -138,6 +139,7 @@ template <class Policy = csr_policy<>, class Graph, class Reduce, class T>
 status aggregate(const Graph& graph, const detail::non_deduced<aggregate_input<T>>& x,
                  const Reduce& reduce, const matrix_view<T>& y,
                  const matrix_view<typename Graph::offset_type>& arg, const env& where = {}) {
+  BALLAST_RANGE(aggregate);
   using namespace detail::aggregation;
   static_assert(is_extreme<Reduce>, "Only reduce_min and reduce_max have an arg");
   using fold = arg_max_fold<accumulator_t<T>, typename Graph::offset_type>;

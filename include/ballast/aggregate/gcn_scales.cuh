@@ -36,6 +36,7 @@ __global__ void __launch_bounds__(streaming_threads)
 /// A row with bad offsets gets NaN, and goes to the env's error word.
 template <class Vertex, class Offset, class Real>
 status gcn_scales(const csr_view<Vertex, Offset>& graph, span<Real> scales, const env& where = {}) {
+  BALLAST_RANGE(gcn_scales);
   static_assert(cuda::std::is_floating_point_v<Real>, "Scales must be float or double");
   BALLAST_TRY(detail::check_shape(graph));
   BALLAST_TRY(detail::check_square("graph", graph.rows(), graph.columns()));

@@ -75,6 +75,7 @@ std::size_t plan_aggregate_workspace_bytes(const csr_view<Vertex, Offset>& graph
 template <class Policy, class Vertex, class Offset>
 status plan_aggregate(const csr_view<Vertex, Offset>& graph,
                       aggregate_plan<Policy, Vertex, Offset>& plan, const env& where = {}) {
+  BALLAST_RANGE(plan_aggregate);
   using namespace detail::aggregation;
   BALLAST_TRY(validate(graph, where));
   packing packed;

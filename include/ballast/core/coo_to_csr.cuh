@@ -19,6 +19,7 @@ std::size_t coo_to_csr_workspace_bytes(const coo_view<Vertex>& /*edges*/,
 template <class Vertex, class Offset>
 status coo_to_csr(const coo_view<Vertex>& edges, const csr_output<Vertex, Offset>& output,
                   const env& where = {}) {
+  BALLAST_RANGE(coo_to_csr);
   BALLAST_TRY(detail::check_shape(edges));
   BALLAST_TRY(detail::check_csr_output(output, edges.rows, edges.sources.size()));
   const auto make_reader = [&](detail::fault_log faults) {

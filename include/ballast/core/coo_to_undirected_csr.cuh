@@ -124,6 +124,7 @@ std::size_t coo_to_undirected_csr_workspace_bytes(const coo_view<Vertex>& edges,
 template <class Vertex, class Offset>
 status coo_to_undirected_csr(const coo_view<Vertex>& edges,
                              const csr_output<Vertex, Offset>& output, const env& where = {}) {
+  BALLAST_RANGE(coo_to_undirected_csr);
   BALLAST_TRY(detail::check_shape(edges));
   BALLAST_TRY(detail::check_square("edges", edges.rows, edges.columns));
   if (edges.sources.size() >= std::size_t{1} << 30) {  // CUDA 12.4's scan counts in an int

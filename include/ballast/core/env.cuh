@@ -5,6 +5,7 @@
 #include <ballast/core/allocator_ref.cuh>
 #include <ballast/core/cuda_status.cuh>
 #include <ballast/core/error_word.cuh>
+#include <ballast/core/profiler_range.cuh>
 #include <ballast/core/span.cuh>
 
 #include <cstddef>

@@ -40,6 +40,7 @@ template <class Vertex, class Offset>
 status transpose(const csr_view<Vertex, Offset>& graph,
                  const detail::non_deduced<csr_output<Vertex, Offset>>& output,
                  const env& where = {}) {
+  BALLAST_RANGE(transpose);
   BALLAST_TRY(detail::check_shape(graph));
   BALLAST_TRY(detail::check_csr_output(output, graph.columns(), graph.targets().size()));
   const auto make_reader = [&](detail::fault_log faults) {

@@ -72,6 +72,7 @@ std::size_t validate_workspace_bytes(const csr_view<Vertex, Offset>& /*graph*/) 
 /// 64-bit edge hashes, so duplicates must match in number.
 template <class Vertex, class Offset>
 status validate(const csr_view<Vertex, Offset>& graph, const env& where = {}) {
+  BALLAST_RANGE(validate);
   using checked = detail::checked_csr<Vertex, Offset>;
   using detail::edge_hashing;
   BALLAST_TRY(detail::check_shape(graph));

@@ -243,6 +243,7 @@ std::size_t partition_each_workspace_bytes(const partition_batch<Weight>& batch)
 template <class Policy = batch_partition_policy<>, class Weight>
 status partition_each(const partition_batch<Weight>& batch, int parts,
                       detail::non_deduced<partition_output<Weight>> output, const env& where = {}) {
+  BALLAST_RANGE(partition_each);
   BALLAST_TRY(detail::check_batch(batch, parts, output));
   const auto run = [&](detail::batch_scratch<Weight> scratch) {
     const detail::fault_log faults{scratch.fault, where.errors()};

@@ -89,6 +89,7 @@ template <class Policy, class Vertex, class Offset>
 status plan_aggregate(const csr_view<Vertex, Offset>& graph,
                       aggregate_backward_plan<Policy, Vertex, Offset>& plan,
                       const env& where = {}) {
+  BALLAST_RANGE(plan_aggregate);
   using namespace detail::aggregation;
   BALLAST_TRY(validate(graph, where));
   reversed_plan<Policy, Vertex, Offset> built{graph, {}, {}, {}};
