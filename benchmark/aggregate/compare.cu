@@ -87,7 +87,9 @@ struct call_operands : sum_operands<float> {
         weights(random_values<float>(graph.targets().size())),
         weight_gradient(graph.targets().size()),
         scales(random_values<float>(graph.rows())),
-        arg_memory(std::vector<int>(graph.rows() * 128)) {}
+        arg_memory(graph.rows() * 128) {
+    aggregate(graph, x(), reduce_max{}, y(), arg()).or_throw();
+  }
 
   matrix_view<int> arg() const { return row_major(arg_memory.data(), y().extent(0), 128); }
 

@@ -11,6 +11,7 @@
 #include <cusparse.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <memory>
 #include <stdexcept>
@@ -61,8 +62,11 @@ public:
       const auto multiply = [&] {
         require(invoke(cusparseSpMM, a, algorithm, buffer.data()));
       };
-      const double seconds = meter.median_seconds(multiply, repeats);
+      const double seconds = meter.mean_seconds(multiply, repeats);
       best = check_result() ? std::min(best, seconds) : best;
+    }
+    if (std::isinf(best)) {
+      throw std::logic_error("no algorithm of cuSPARSE gave the right sum");
     }
     return best;
   }

@@ -10,7 +10,6 @@
 
 #include <algorithm>
 #include <string>
-#include <vector>
 
 namespace ballast::bench {
 
@@ -52,14 +51,15 @@ public:
     state_.SetIterationTime(seconds);
   }
 
-  /// The median seconds of a peer's `call()`, after one to warm up. Only for a GPU.
+  /// The mean seconds of a peer's `call()`, after one to warm up. Only for a GPU.
   template <class Call>
-  double median_seconds(Call call, int repeats) {
+  double mean_seconds(Call call, int repeats) {
     call();
-    std::vector<double> times(repeats);
-    std::generate(times.begin(), times.end(), [&] { return time(call); });
-    std::sort(times.begin(), times.end());
-    return times[repeats / 2];
+    double total = 0;
+    for (int i = 0; i < repeats; ++i) {
+      total += time(call);
+    }
+    return total / repeats;
   }
 
   /// Over all iterations so far.

@@ -21,7 +21,8 @@ constexpr roundings roundings_of() {
   } else if constexpr (std::is_same_v<T, __half>) {
     return {0x1p-24, 0x1p-11, 0x1p-24};
   } else {
-    return {0x1p-24, std::is_same_v<T, float> ? 0x1p-24 : 0x1p-8};
+    return std::is_same_v<T, float> ? roundings{0x1p-24, 0x1p-24, 0x1p-149}
+                                    : roundings{0x1p-24, 0x1p-8, 0x1p-133};
   }
 }
 

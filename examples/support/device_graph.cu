@@ -8,8 +8,8 @@ namespace ballast::support {
 namespace {
 
 template <class Build>
-device_graph<> build(std::size_t rows, std::size_t edges, Build build_into) {
-  device_graph<> graph{device_array<int>(rows + 1), device_array<int>(edges)};
+device_graph<> build(std::size_t rows, std::int64_t columns, std::size_t edges, Build build_into) {
+  device_graph<> graph{device_array<int>(rows + 1), device_array<int>(edges), columns};
   error_word errors;
   const env where = env().reporting_to(errors);
   build_into(csr_output{graph.offsets.view(), graph.targets.view()}, where).or_throw();
@@ -21,7 +21,7 @@ device_graph<> build(std::size_t rows, std::size_t edges, Build build_into) {
 
 device_graph<> build_graph(const coo_view<int>& edges, bool undirected) {
   const std::size_t stored = (undirected ? 2 : 1) * edges.sources.size();
-  return build(edges.rows, stored, [&](auto output, const env& where) {
+  return build(edges.rows, edges.columns, stored, [&](auto output, const env& where) {
     return undirected ? coo_to_undirected_csr(edges, output, where)
                       : coo_to_csr(edges, output, where);
   });
@@ -35,7 +35,7 @@ device_graph<> build_graph(const io::edge_list<>& edges, bool undirected) {
 }
 
 device_graph<> build_transpose(const csr_view<int, int>& graph) {
-  return build(graph.columns(), graph.targets().size(),
+  return build(graph.columns(), graph.rows(), graph.targets().size(),
                [&](auto output, const env& where) { return transpose(graph, output, where); });
 }
 

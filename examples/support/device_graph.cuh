@@ -8,6 +8,8 @@
 #include "examples/support/device_array.cuh"
 #include "examples/support/host_graph.cuh"
 
+#include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace ballast::support {
@@ -16,10 +18,12 @@ template <class Vertex = int, class Offset = int>
 struct device_graph {
   device_array<Offset> offsets;
   device_array<Vertex> targets;
+  std::optional<std::int64_t> columns = std::nullopt;  // if it is not square
 
   /// Without any unused tail of the targets. Waits for the default stream.
   csr_view<Vertex, Offset> view() const {
-    return {offsets.view(), targets.view().first(offsets.at(offsets.size() - 1))};
+    const auto rows = static_cast<std::int64_t>(offsets.size()) - 1;
+    return {offsets.view(), targets.view().first(offsets.at(rows)), columns.value_or(rows)};
   }
 };
 

@@ -6,6 +6,8 @@
 
 #include <cmath>
 #include <cstdint>
+#include <iomanip>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -26,6 +28,23 @@ struct host_aggregation {
   io::dense_matrix edges;       // that a minimum or maximum came from
 };
 
+/// One element of Y, before its row's scale.
+struct running_total {
+  void add(double term, std::int64_t edge, reduction reduce) {
+    const bool beats = reduce == reduction::min ? term < value : term > value;
+    if (reduce == reduction::sum || reduce == reduction::mean) {
+      value += term;
+      magnitude += std::abs(term);
+    } else if (chosen < 0 || beats || (std::isnan(term) && !std::isnan(value))) {
+      *this = {term, std::abs(term), edge};
+    }
+  }
+
+  double value = 0;
+  double magnitude = 0;
+  std::int64_t chosen = -1;
+};
+
 inline host_aggregation aggregate_on_host(const std::vector<std::vector<int>>& graph,
                                           const io::dense_matrix& x, reduction reduce,
                                           const host_factors& factors = {}, double empty = 0) {
@@ -34,32 +53,21 @@ inline host_aggregation aggregate_on_host(const std::vector<std::vector<int>>& g
   };
   const io::dense_matrix zeros(static_cast<std::int64_t>(graph.size()), x.columns);
   host_aggregation result{zeros, zeros, zeros};
-  const bool adds = reduce == reduction::sum || reduce == reduction::mean;
   for (std::int64_t column = 0; column < x.columns; ++column) {
     std::int64_t edge = 0;
     for (std::int64_t row = 0; row < zeros.rows; ++row) {
-      double total = 0;
-      double magnitude = 0;
-      std::int64_t chosen = -1;
+      running_total total;
       for (const int target : graph[row]) {
-        const double term =
-            factor(factors.edges, edge) * factor(factors.columns, target) * x(target, column);
-        const bool beats = reduce == reduction::min ? term < total : term > total;
-        if (adds) {
-          total += term;
-          magnitude += std::abs(term);
-        } else if (chosen < 0 || beats || (std::isnan(term) && !std::isnan(total))) {
-          total = term;
-          magnitude = std::abs(term);
-          chosen = edge;
-        }
+        total.add(factor(factors.edges, edge) * factor(factors.columns, target) * x(target, column),
+                  edge, reduce);
         ++edge;
       }
       const double terms = reduce == reduction::mean ? static_cast<double>(graph[row].size()) : 1;
-      const double scale = factor(factors.rows, row) / terms;
-      result.values(row, column) = graph[row].empty() ? empty : total * scale;
-      result.magnitudes(row, column) = graph[row].empty() ? 0 : magnitude * std::abs(scale);
-      result.edges(row, column) = static_cast<double>(chosen);
+      const double scale = factor(factors.rows, row);
+      result.values(row, column) = graph[row].empty() ? empty : total.value * scale / terms;
+      result.magnitudes(row, column) =
+          graph[row].empty() ? 0 : total.magnitude * std::abs(scale) / terms;
+      result.edges(row, column) = static_cast<double>(total.chosen);
     }
   }
   return result;
@@ -84,9 +92,10 @@ inline std::string find_aggregate_mistake(const io::dense_matrix& found,
                            error.stored * std::abs(wanted) + error.least_stored;
     const bool is_close = std::isfinite(wanted) && std::abs(got - wanted) <= allowed;
     if (!is_close && got != wanted && !(std::isnan(got) && std::isnan(wanted))) {
-      return "row " + std::to_string(i % found.rows) + ", column " +
-             std::to_string(i / found.rows) + " is " + std::to_string(got) + ", but should be " +
-             std::to_string(wanted);
+      std::ostringstream mistake;
+      mistake << std::setprecision(17) << "row " << i % found.rows << ", column " << i / found.rows
+              << " is " << got << ", but should be " << wanted;
+      return mistake.str();
     }
   }
   return {};

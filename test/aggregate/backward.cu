@@ -96,7 +96,7 @@ TEST_CASE_TEMPLATE("gradients match finite differences", Reduce, reduce_sum, red
 
       // Most weights have no part in a maximum, so every other one is sought among those that do.
       int edge = below(factors.edges.size(), random);
-      while (i % 2 == 0 && planned.weights[edge] == 0) {
+      for (int tries = 0; tries < 1000 && i % 2 == 0 && planned.weights[edge] == 0; ++tries) {
         edge = below(factors.edges.size(), random);
       }
       CHECK(planned.weights[edge] == near(loss.slope(factors.edges[edge], values, factors)));
@@ -120,6 +120,21 @@ TEST_CASE("with no weights, a mean's gradient of halves runs on the transpose's 
             found.features,
             support::aggregate_on_host(reversed(graph.host, columns), dy, reduction::sum, shares),
             support::roundings_of<__half>()) == "");
+}
+
+TEST_CASE("a graph's own transpose spares the sort") {
+  const test_graph<std::uint32_t, std::uint64_t> graph({{1, 1, 2}, {0}}, 3);
+  const test_graph<std::uint32_t, std::uint64_t> flipped(reversed(graph.host, 3), 2);
+  const device_array<float> dy(std::vector<float>{6, 10});
+  const device_array<float> dx(3);
+  for (const bool has_transpose : {true, false}) {
+    const csr_view view = has_transpose ? graph.view.with_transpose(flipped.view) : graph.view;
+    const auto x = row_major(dx.view(), 1);
+    emulator::take_counts();
+    require_ok(aggregate_backward(view, x, reduce_mean{}, row_major(dy.view(), 1), x));
+    CHECK(emulator::take_counts().launches <= (has_transpose ? 2 : 10));
+    CHECK(dx.to_host() == std::vector<float>{10, 4, 2});
+  }
 }
 
 TEST_CASE("a tie's gradient goes to its first edge alone") {

@@ -91,6 +91,40 @@ TEST_CASE("bad ids and offsets are errors, and never plausible values") {
   }
 }
 
+TEST_CASE("offsets that hide long rows from their windows leave no row stale or wrong") {
+  for_each_seed(6, [](std::mt19937& random) {
+    const adjacency rows(40, std::vector<int>(3000));
+    const test_graph<> graph(rows, 1);
+    std::vector<int> offsets = graph.stored.offsets.to_host();
+    std::rotate(offsets.begin(), offsets.begin() + 1 + below(39, random), offsets.end());
+    offsets[below(41, random)] = below(120'000, random);
+    const device_array<int> damaged(offsets);
+    const device_features<float> x(filled(1, 128, 1));
+    const device_features<float> y(filled(40, 128, -1));
+    require_ok(aggregate(csr_view{damaged.view(), graph.view.targets(), 1}, x.view(), y.view()));
+    const dense_matrix found = y.to_host();
+    for (int row = 0; row < 40; ++row) {
+      CHECK((std::isnan(found(row, 0)) || found(row, 0) == offsets[row + 1] - offsets[row]));
+    }
+  });
+}
+
+TEST_CASE("a few long rows are split, and a plan knows when none need be") {
+  const auto y = row_major(span<float>(), 128);
+  const test_graph<> pooling(adjacency(1, std::vector<int>(200'000)), 1);
+  CHECK(detail::aggregation::csr_shape<csr_policy<>, 4>(pooling.view, 128, 200'000).windows > 132);
+
+  const test_graph<> mesh(support::undirected(support::generate(support::grid{100, 100})), 10'000);
+  CHECK(aggregate_workspace_bytes(mesh.view, y) > 0);
+  CHECK(aggregate_workspace_bytes(mesh.planned(), y) == 0);
+}
+
+TEST_CASE_FIXTURE(fixture, "planning's scratch follows the edges, not the columns") {
+  const csr_view sampled(graph.view.offsets(), graph.view.targets(), 2'000'000'000);
+  CHECK(plan_aggregate_workspace_bytes(sampled, aggregate_plan<>()) <
+        64 * sampled.targets().size());
+}
+
 TEST_CASE_FIXTURE(fixture, "targets before the first row and after the last are not read") {
   std::vector<int> offsets = graph.stored.offsets.to_host();
   std::vector<int> targets = graph.stored.targets.to_host();

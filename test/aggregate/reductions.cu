@@ -136,14 +136,17 @@ TEST_CASE("tensor cores keep every bit of a float, from the least to the greates
   const aggregate_plan<> plan = graph.planned();
   REQUIRE(plan.statistics().dense_chunks == 1);
 
-  // One term in each column, so that every sum is exact.
-  dense_matrix values(192, 32);
-  const double largest = std::numeric_limits<float>::max();
-  for (int column = 0; column < 32; ++column) {
-    values(6 * column, column) = std::ldexp(column % 2 == 0 ? largest : -largest, -7 * column);
+  // One term in each column, so that every sum is exact. The second tile reaches the subnormals.
+  dense_matrix values(192, 64);
+  const float largest = std::numeric_limits<float>::max();
+  for (int column = 0; column < 64; ++column) {
+    const int exponent = column < 32 ? -7 * column : -180 - column * 3 / 2;
+    values(3 * column, column) = std::ldexp(column % 2 == 0 ? largest : -largest, exponent);
   }
   CHECK(check_call(plan, rows, test_input<float>(values), reduce_sum{}).values ==
         support::aggregate_on_host(rows, values, reduction::sum).values.values);
+  CHECK(check_call(plan, rows, test_input<float>(filled(192, 4, 1)), reduce_mean{}).values ==
+        filled(128, 4, 1).values);
 
   // Terms of one sign, whose truncations would add up.
   values = support::random_features<float>(192, 32);

@@ -23,6 +23,10 @@ printf '%s\n' "$banner" '1 3 2' '1 3' '1 1' >wide.mtx
 succeeds wide.mtx --features x.mtx --reduce max --output y.mtx
 holds y.mtx "$array\n1 2\n4\n32\n"
 
+printf '%s\n' "$banner" '9 4 2' '9 4' '1 1' >tall.mtx
+succeeds tall.mtx --check
+printed 'rows: 9' 'check: passed'
+
 printf '%s\n' "$banner" '2000000000 2000000000 0' >vast.mtx
 printf '%s\n' "$array" '2 1' 1 2 >short.mtx
 printf '%s\n' "$array" '3 1' 1 two 3 >words.mtx

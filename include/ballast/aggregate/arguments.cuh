@@ -103,7 +103,7 @@ bool matrices_overlap(const matrix_view<A>& a, const matrix_view<B>& b) {
                              reinterpret_cast<std::intptr_t>(a.data_handle());
   const std::size_t b_start = (apart % pitch + pitch) % pitch;
   return b_start < a.extent(1) * sizeof(A) ||
-         b_start + b.extent(1) * sizeof(B) > std::size_t(pitch);
+         b_start + b.extent(1) * sizeof(B) > static_cast<std::size_t>(pitch);
 }
 
 template <class A, class B>

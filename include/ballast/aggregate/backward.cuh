@@ -35,7 +35,7 @@ status run_backward(const aggregate_backward_plan<Policy, Vertex, Offset>& plan,
       contents.plan, contents.reversed.edge_order.data(), where);
 }
 
-/// With no plan, the transpose is made anew in scratch memory.
+/// With no plan, the transpose is made anew in scratch memory, unless the graph's own will do.
 template <class Vertex, class Offset>
 struct unplanned_scratch {
   csr_output<Vertex, Offset> reversed;
@@ -56,6 +56,9 @@ auto unplanned_layout(const csr_view<Vertex, Offset>& graph, const Pass& pass) {
 
 template <class Pass, class Vertex, class Offset>
 std::size_t backward_bytes(const csr_view<Vertex, Offset>& graph, const Pass& pass) {
+  if (graph.has_transpose() && !pass.needs_edge_order()) {
+    return scratch_bytes(pass.template layout<csr_policy<>>(graph.transposed()));
+  }
   return scratch_bytes(unplanned_layout(graph, pass));
 }
 
@@ -65,6 +68,9 @@ status run_backward(const csr_view<Vertex, Offset>& graph, const Pass& pass, con
   BALLAST_TRY(pass.find_weight_gradient(where));
   if (pass.result.features.empty()) {
     return {};
+  }
+  if (graph.has_transpose() && !pass.needs_edge_order()) {
+    return pass.template find_feature_gradient<csr_policy<>>(graph.transposed(), nullptr, where);
   }
   const auto run = [&](const unplanned_scratch<Vertex, Offset>& scratch) {
     const env inner = where.with_workspace(scratch.lent);

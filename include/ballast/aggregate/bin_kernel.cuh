@@ -17,6 +17,8 @@ struct placed_rows {
     return {placed.row, static_cast<Offset>(placed.degree)};
   }
 
+  __device__ static bool has_part(split_group /*split*/, int /*part*/) { return true; }
+
   const placed_row* rows;
 };
 
@@ -80,10 +82,11 @@ public:
 
   __device__ void run(const bin_task& task) const {
     const packed_graph& graph = problem_.graph;
-    prefetch(graph.remaining_offsets + task.bin * rows, rows + 1);
+    const int first_place = task.bin * rows;
+    prefetch(&graph.remaining_offsets[first_place], rows + 1);
     prefetch(graph.remaining_targets + task.first_remaining,
              task.end_remaining - task.first_remaining);
-    prefetch(graph.rows + task.bin * rows, rows);
+    prefetch(&graph.rows[first_place], rows);
 
     total_type totals[rows_per_team];
 #pragma unroll
@@ -161,7 +164,7 @@ private:
     gather_type direct = gather();
     __syncthreads();
     direct.number_edges([&](int row) {
-      const int offset = __ldg(graph.remaining_offsets + task.bin * rows + row);
+      const int offset = __ldg(&graph.remaining_offsets[task.bin * rows + row]);
       return min(max(offset, task.first_remaining), task.end_remaining) - task.first_remaining;
     });
     __syncthreads();

@@ -65,7 +65,7 @@ public:
       if (row < rows_ && degree(row) > 0) {
         const int end = storage_.starts[row + 1];
 #pragma unroll 1
-        for (unsigned team = unsigned(storage_.starts[row]) / share; int(team) * share < end;
+        for (int team = static_cast<unsigned>(storage_.starts[row]) / share; team * share < end;
              ++team) {
           fold_into(totals[i], fold_, segment(place_of(row + team)));
         }

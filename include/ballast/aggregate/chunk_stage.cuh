@@ -44,7 +44,7 @@ struct team_columns {
     const int* const first = graph.columns + std::int64_t{index} * Columns + bin_team();
 #pragma unroll
     for (int c = 0; c < count; ++c) {
-      ids[c] = __ldg(first + c * bin_teams);
+      ids[c] = __ldg(first + std::ptrdiff_t{c} * bin_teams);
     }
   }
 
@@ -191,7 +191,7 @@ private:
 
   /// Reads a word ahead, for which the heap and the staged copy both have room.
   __device__ void add_list(slot_lists<Rows> lists, int list, values& total) const {
-    const values* const mine = &storage_.slots[0][bin_lane()];
+    const int lane = bin_lane();
     const int end = lists.starts()[list + 1];
     int word = lists.starts()[list];
     list_word next = lists.items()[word];
@@ -202,7 +202,7 @@ private:
 #pragma unroll
       for (int i = 0; i < list_word_slots; ++i) {
         const unsigned slot = __byte_perm(slots, 0, 0x4440 + i);
-        fold_into(total, fold_, mine[slot * bin_team_lanes]);
+        fold_into(total, fold_, storage_.slots[slot][lane]);
       }
     }
   }

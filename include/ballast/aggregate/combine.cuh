@@ -61,11 +61,13 @@ __global__ void __launch_bounds__(block_threads)
   const auto output = rows(split.group * partials.group_rows + row);
   const int piece_index = (tile << tiles.team.log2_size) + tiles.team.lane();
   auto total = partials.at(split.first_slot, row, piece_index);
+  bool is_whole = true;
 #pragma unroll 8
   for (int part = 1; part < split.parts; ++part) {
     fold_into(total, writer.fold, partials.at(split.first_slot + part, row, piece_index));
+    is_whole &= rows.has_part(split, part);
   }
-  if (output.row >= 0) {
+  if (output.row >= 0 && is_whole) {
     writer.write(output.row, output.degree, tiles.columns(tile, tiles.team.lane()), total);
   }
 }

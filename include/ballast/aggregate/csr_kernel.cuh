@@ -18,9 +18,8 @@
 namespace ballast::detail::aggregation {
 
 /// One load's worth, but no more than keeps the totals of a block in 40 KB.
-template <class T, class Fold>
-inline constexpr int csr_piece_size =
-    min(widest_load / sizeof(T), 32 / sizeof(typename Fold::state));
+template <class T, class Fold, class State = typename Fold::state>
+inline constexpr int csr_piece_size = min(widest_load / sizeof(T), 32 / sizeof(State));
 
 template <class Offset>
 struct csr_rows {
@@ -29,8 +28,14 @@ struct csr_rows {
                        : output_row<Offset>{-1, 0};
   }
 
+  /// Falling offsets can lead a window's search to another group.
+  __device__ bool has_part(split_group split, int part) const {
+    return windows[split.first_slot + part].group == split.group;
+  }
+
   const Offset* offsets;
   std::int64_t count;
+  const split_group* windows;
 };
 
 template <class Policy, class Vertex, class Offset, class Real, class Source, class Writer>
@@ -64,8 +69,9 @@ public:
   __device__ void run(int index) const {
     const int windows = problem_.shape.windows;
     const assignment work = index < windows ? in_window(index) : in_group(index - windows);
-    if (work.is_wanted) {
-      aggregate(work.group, work.edges, index < windows ? index : no_slot);
+    // A split group's own block marks it invalid, which stands if its windows never find it.
+    if (work.is_wanted || index >= windows) {
+      aggregate(work, index < windows ? index : no_slot);
     }
   }
 
@@ -99,7 +105,7 @@ private:
     const bool is_first = is_wanted && start - all.begin < length;
     if (tile_ == 0 && threadIdx.x == 0) {
       const int parts = is_first ? static_cast<int>(ceil_div(all.end - start, length)) : 0;
-      problem_.splits[window] = {group, window, parts};
+      problem_.splits[window] = {is_wanted ? group : -1, window, parts};
     }
     return {group, {is_first ? all.begin : start, start + min(length, all.end - start)}, is_wanted};
   }
@@ -170,9 +176,10 @@ private:
     return !block_any(is_bad);
   }
 
-  __device__ void aggregate(std::int64_t group, edge_range part, int slot) const {
+  __device__ void aggregate(const assignment& work, int slot) const {
+    const edge_range part = work.edges;
     const auto& shape = problem_.shape;
-    const std::int64_t first_row = group * shape.group_rows;
+    const std::int64_t first_row = work.group * shape.group_rows;
     const auto rows = static_cast<int>(min(problem_.shape.rows - first_row, shape.group_rows));
     const lane_team team = shape.tiles.team;
     const lane_columns columns = shape.tiles.columns(tile_, team.lane());
@@ -180,7 +187,7 @@ private:
 
     typename gather_type::total_type totals[Policy::rows_per_team];
     gather_type gather(storage_, fold, team, rows);
-    const bool is_valid = number_edges(gather, first_row, part);
+    const bool is_valid = number_edges(gather, first_row, part) && work.is_wanted;
 #pragma unroll
     for (auto& total : totals) {
       total = is_valid ? identity_piece<Writer::piece_size>(fold) : Writer::invalid_total();
@@ -233,13 +240,15 @@ auto csr_layout(const csr_shape<Policy, Size>& shape) {
 }
 
 template <class Policy, class T, class Fold, class Vertex, class Offset>
-std::size_t csr_scratch_bytes(const csr_view<Vertex, Offset>& graph, int width) {
-  return scratch_bytes(csr_layout<Fold>(csr_shape<Policy, csr_piece_size<T, Fold>>(graph, width)));
+std::size_t csr_scratch_bytes(const csr_view<Vertex, Offset>& graph, std::int64_t most_degree,
+                              int width) {
+  return scratch_bytes(
+      csr_layout<Fold>(csr_shape<Policy, csr_piece_size<T, Fold>>(graph, width, most_degree)));
 }
 
 /// Runs `call`, reading rows from `source`. The output is not empty.
 template <class Policy, class Vertex, class Offset, class T, class Fold, class Source>
-status aggregate_csr(const csr_view<Vertex, Offset>& graph,
+status aggregate_csr(const csr_view<Vertex, Offset>& graph, std::int64_t most_degree,
                      const aggregate_call<T, Offset, Fold>& call, const Source& source,
                      const env& where) {
   constexpr int size = csr_piece_size<T, Fold>;
@@ -248,7 +257,7 @@ status aggregate_csr(const csr_view<Vertex, Offset>& graph,
   using task = csr_task<Policy, Vertex, Offset, real, Source, writer_type>;
   constexpr int blocks_per_sm = resident_blocks<Policy, writer_type, Source>();
 
-  csr_shape<Policy, size> shape(graph, call.width());
+  csr_shape<Policy, size> shape(graph, call.width(), most_degree);
   shape.tiles.contiguous = source.aligned();
   const writer_type writer(call);
   const auto run = [&](const csr_scratch<typename writer_type::total_type>& scratch) {
@@ -258,18 +267,18 @@ status aggregate_csr(const csr_view<Vertex, Offset>& graph,
                        where,
                        {graph, shape, edge_factors<real>(call), source, writer, scratch.splits,
                         scratch.partials, fault_log{nullptr, where.errors()}}));
-    return combine_parts(writer, csr_rows<Offset>{graph.offsets().data(), graph.rows()},
-                         shape.tiles, {scratch.splits, static_cast<std::size_t>(shape.windows)},
-                         scratch.partials, where);
+    return combine_parts(
+        writer, csr_rows<Offset>{graph.offsets().data(), graph.rows(), scratch.splits}, shape.tiles,
+        {scratch.splits, static_cast<std::size_t>(shape.windows)}, scratch.partials, where);
   };
   return with_scratch(where, csr_layout<Fold>(shape), run);
 }
 
 template <class Policy, class Vertex, class Offset, class T, class Fold>
-status aggregate_csr(const csr_view<Vertex, Offset>& graph,
+status aggregate_csr(const csr_view<Vertex, Offset>& graph, std::int64_t most_degree,
                      const aggregate_call<T, Offset, Fold>& call, const env& where) {
   return with_feature_source<csr_piece_size<T, Fold>>(call.input.features, [&](const auto& source) {
-    return aggregate_csr<Policy>(graph, call, source, where);
+    return aggregate_csr<Policy>(graph, most_degree, call, source, where);
   });
 }
 

@@ -10,19 +10,22 @@
 
 namespace ballast::detail::aggregation {
 
+inline constexpr std::int64_t unknown_degree = cuda::std::numeric_limits<std::int64_t>::max();
+
 /// A block takes a group of `group_rows` rows, unless that has more than `window_edges` edges.
 /// Such a group is left to the windows, which lie that far apart along the whole edge array.
 template <class Policy, int Size>
 struct csr_shape {
+  /// No row has more than `most_degree` edges.
   template <class Vertex, class Offset>
-  csr_shape(const csr_view<Vertex, Offset>& graph, int width)
+  csr_shape(const csr_view<Vertex, Offset>& graph, int width, std::int64_t most_degree)
       : tiles{{}, width, false}, rows(graph.rows()) {
     const auto edges = static_cast<std::int64_t>(graph.targets().size());
     const std::int64_t mean_degree = max(ceil_div(edges, max(rows, 1)), 1);
     const int pieces = min(max(ceil_div(width, Size), Policy::batch), tune("TEAM", warp_threads));
     tiles.team.log2_size = bit_width(pieces - 1);
 
-    const int teams = block_threads >> tiles.team.log2_size;
+    const std::int64_t teams = block_threads >> tiles.team.log2_size;
     const std::int64_t for_work = teams * tune("TEAM_EDGES", Policy::team_edges) / mean_degree;
     const std::int64_t for_blocks = rows * tiles.tiles() / tune("BLOCKS", Policy::least_blocks);
     const std::int64_t for_batch = teams * Policy::batch / mean_degree;
@@ -30,13 +33,14 @@ struct csr_shape {
     group_rows = static_cast<int>(min(max(wanted, 1), teams * Policy::rows_per_team));
     groups = ceil_div(rows, group_rows);
 
-    const std::int64_t least_window =
-        max(2 * group_rows * mean_degree, 2 * teams * Policy::team_edges);
-    window_edges = static_cast<int>(min(max(least_window, edges / Policy::most_windows), 1 << 28));
-    if (edges <= Policy::unsplit_edges) {
-      window_edges = Policy::unsplit_edges;
-    }
-    windows = edges > window_edges ? static_cast<int>(ceil_div(edges, window_edges)) : 0;
+    // Twice a typical group, unless groups are so few and long that all need splitting.
+    const std::int64_t typical = min(2 * group_rows * mean_degree, edges / Policy::least_blocks);
+    const std::int64_t least = max(2 * teams * Policy::team_edges, edges / Policy::most_windows);
+    window_edges = edges <= Policy::unsplit_edges
+                       ? Policy::unsplit_edges
+                       : static_cast<int>(min(max(typical, least), 1 << 28));
+    const bool may_split = edges > window_edges && most_degree > window_edges / group_rows;
+    windows = may_split ? static_cast<int>(ceil_div(edges, window_edges)) : 0;
   }
 
   __host__ __device__ std::int64_t tasks() const { return windows + groups; }

@@ -202,7 +202,7 @@ private:
   template <class Row>
   __device__ T* down(T* element, Row rows) const {
     using byte = cuda::std::conditional_t<cuda::std::is_const_v<T>, const char, char>;
-    const std::uint64_t count = static_cast<cuda::std::make_unsigned_t<Row>>(rows);
+    const std::uint64_t count{static_cast<cuda::std::make_unsigned_t<Row>>(rows)};
     return reinterpret_cast<T*>(reinterpret_cast<byte*>(element) + count * row_pitch_);
   }
 

@@ -29,15 +29,16 @@ struct operand_of<CsrPolicy, csr_view<Vertex, Offset>> {
 
   status check() const { return {}; }
   const csr_view<Vertex, Offset>& csr() const { return graph; }
+  static std::int64_t most_degree() { return unknown_degree; }
 
   template <class T, class Fold>
   std::size_t bytes(int width) const {
-    return csr_scratch_bytes<CsrPolicy, T, Fold>(graph, width);
+    return csr_scratch_bytes<CsrPolicy, T, Fold>(graph, most_degree(), width);
   }
 
   template <class Call>
   status run(const Call& call, const env& where) const {
-    return aggregate_csr<CsrPolicy>(graph, call, where);
+    return aggregate_csr<CsrPolicy>(graph, most_degree(), call, where);
   }
 
   const csr_view<Vertex, Offset>& graph;
@@ -49,11 +50,12 @@ struct operand_of<Unused, aggregate_plan<Policy, Vertex, Offset>> {
 
   status check() const { return plan.empty() ? empty_plan() : status{}; }
   csr_view<Vertex, Offset> csr() const { return plan.graph(); }
+  std::int64_t most_degree() const { return plan.statistics().most_degree; }
 
   template <class T, class Fold>
   std::size_t bytes(int width) const {
     if (Fold::tracks_edges || plan.bins() == nullptr) {
-      return csr_scratch_bytes<typename Policy::csr, T, Fold>(csr(), width);
+      return csr_scratch_bytes<typename Policy::csr, T, Fold>(csr(), most_degree(), width);
     }
     return scratch_bytes(bin_layout<Policy, T, Fold>(*plan.bins(), width));
   }
@@ -66,7 +68,7 @@ struct operand_of<Unused, aggregate_plan<Policy, Vertex, Offset>> {
         return aggregate_bins<Policy>(*plan.bins(), csr().offsets().data(), call, where);
       }
     }
-    return aggregate_csr<typename Policy::csr>(csr(), call, where);
+    return aggregate_csr<typename Policy::csr>(csr(), most_degree(), call, where);
   }
 
   const aggregate_plan<Policy, Vertex, Offset>& plan;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ballast/aggregate/plan/builder.cuh>
+#include <ballast/aggregate/plan/degrees.cuh>
 #include <ballast/aggregate/tuning.cuh>
 #include <ballast/core/validate.cuh>
 
@@ -58,14 +59,14 @@ auto builder_layout(const csr_view<Vertex, Offset>& graph) {
 
 }  // namespace detail::aggregation
 
-/// About 28 bytes an edge, unless the graph is too sparse for bins.
+/// From 28 to 45 bytes an edge, unless the graph is too sparse for bins.
 template <class Policy, class Vertex, class Offset>
 std::size_t plan_aggregate_workspace_bytes(const csr_view<Vertex, Offset>& graph,
                                            const aggregate_plan<Policy, Vertex, Offset>& /*plan*/) {
   using namespace detail::aggregation;
   return plan_builder<Policy, Vertex, Offset>::may_pay(graph)
              ? detail::scratch_bytes(builder_layout<Policy>(graph))
-             : validate_workspace_bytes(graph);
+             : detail::max(validate_workspace_bytes(graph), detail::scratch_bytes(degrees_layout));
 }
 
 /// Waits for the stream, as the plan's size depends on the graph; it cannot be captured.
@@ -79,12 +80,14 @@ status plan_aggregate(const csr_view<Vertex, Offset>& graph,
   using namespace detail::aggregation;
   BALLAST_TRY(validate(graph, where));
   packing packed;
-  const auto edges = static_cast<std::int64_t>(graph.targets().size());
-  packed.statistics = unpacked_statistics(edges);
+  degree_summary degrees{};
+  BALLAST_TRY(summarize_degrees(graph, degrees, where));
+  packed.statistics = unpacked_statistics(static_cast<std::int64_t>(degrees.sum));
   if (plan_builder<Policy, Vertex, Offset>::may_pay(graph)) {
     BALLAST_TRY(detail::with_scratch(where, builder_layout<Policy>(graph),
                                      [&](auto builder) { return builder.build(packed, where); }));
   }
+  packed.statistics.most_degree = static_cast<std::int64_t>(degrees.most);
   plan = {graph, std::move(packed)};
   return {};
 }

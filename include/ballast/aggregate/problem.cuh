@@ -125,10 +125,9 @@ public:
       values[i] = Fold::value_of(total[i]) * scale;
     }
     if (Fold::is_sum && mean_) {
-      const real share = 1 / static_cast<real>(degree);
 #pragma unroll
       for (int i = 0; i < Size; ++i) {
-        values[i] *= share;
+        values[i] /= static_cast<real>(degree);
       }
     }
     piece<T, Size> results;

@@ -1,23 +1,24 @@
 // Dense chunks on tensor cores, as a product of a matrix of zeros and ones with the staged columns.
 //
-// A float is exactly the sum of three bfloat16 parts. Tensor cores truncate as they accumulate, so
+// A float is the sum of three bfloat16 parts. Tensor cores truncate as they accumulate, so
 // each step of 64 columns starts from zero, and joins the total in an ordinary addition. And zero
-// times infinity is NaN, so a tile that holds a value which is not finite is left to CUDA cores.
+// times infinity is NaN, so a tile that holds a value which is not finite is left to CUDA cores. So
+// is one with bits below the least bfloat16.
 
 #pragma once
 
 #include <ballast/aggregate/chunk_stage.cuh>
 
-#include <cuda/std/limits>
 #include <mma.h>
 
 namespace ballast::detail::aggregation {
 
 /// The parts that a feature needs, if no scale has lengthened it.
 template <class T>
-inline constexpr int bfloat_parts = cuda::std::is_same_v<T, __nv_bfloat16> ? 1
-                                    : cuda::std::is_same_v<T, __half>      ? 2
-                                                                           : 3;
+inline constexpr int bfloat_parts = cuda::std::is_same_v<T, __half> ? 2 : 3;
+
+template <>
+inline constexpr int bfloat_parts<__nv_bfloat16> = 1;
 
 template <int Rows, class T, class Source, int MostParts>
 class tensor_stage {
@@ -113,7 +114,7 @@ private:
     }
   }
 
-  /// Says whether every value is finite.
+  /// Says whether every value fits its parts.
   __device__ bool stage(int step, const std::uint32_t* words,
                         const column_reader<T, Source>& reader, int parts) const {
     values columns[step_words];
@@ -122,14 +123,14 @@ private:
     for (int i = thread_index(); i < Rows * step_words; i += block_threads) {
       expand(__ldg(words + i), &storage_.step.edges[i / step_words][i % step_words * 32]);
     }
-    bool is_finite = true;
+    bool fits = true;
 #pragma unroll
     for (int word = 0; word < step_words; ++word) {
       // The place that `expand` gives to this team's bit.
       const int place = word * 32 + bin_team() % 16 * 2 + bin_team() / 16;
-      is_finite &= split(columns[word], place, parts);
+      fits &= split(columns[word], place, parts);
     }
-    return !block_any(!is_finite);
+    return !block_any(!fits);
   }
 
   /// Bits i and 16 + i become neighbours, as one multiplication then makes both.
@@ -148,11 +149,6 @@ private:
 
   /// Cuts each part off the top of what is left. Unlike rounding, that cannot overflow.
   __device__ bool split(values left, int place, int parts) const {
-    bool is_finite = true;
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      is_finite &= fabsf(left[i]) <= cuda::std::numeric_limits<float>::max();
-    }
     for (int part = 0; part < parts; ++part) {
       std::uint32_t top[4];
 #pragma unroll
@@ -163,7 +159,12 @@ private:
       reinterpret_cast<uint2*>(storage_.step.parts[part][place])[bin_lane()] = {
           top[0] >> 16 | top[1], top[2] >> 16 | top[3]};
     }
-    return is_finite;
+    bool fits = true;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      fits &= MostParts == 3 ? left[i] == 0 : !isnan(left[i]);  // An infinity leaves a NaN too.
+    }
+    return fits;
   }
 
   __device__ void multiply(int parts, accumulator (&sums)[row_fragments]) const {

@@ -106,8 +106,10 @@ constexpr int resident_blocks() {
   const std::size_t widest =
       max(sizeof(typename Writer::total_type), sizeof(typename Source::loaded));
   const bool is_lean = Writer::fold_type::is_sum && widest <= 16;
-  const int whole = is_lean ? 4 : 3;
-  return min(Policy::blocks_per_sm, Source::is_whole ? whole : whole - 1);
+  if (Source::is_whole) {
+    return min(Policy::blocks_per_sm, is_lean ? 4 : 3);
+  }
+  return min(Policy::blocks_per_sm, is_lean && sizeof(typename Source::loaded) == 16 ? 3 : 2);
 }
 
 }  // namespace detail::aggregation

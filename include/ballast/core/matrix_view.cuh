@@ -42,6 +42,12 @@ matrix_view<T> row_major(T* data, std::int64_t rows, std::int64_t columns) {
   return ballast::row_major(data, rows, columns, columns);
 }
 
+/// All of `values`, as rows of `columns` elements.
+template <class T>
+matrix_view<T> row_major(span<T> values, std::int64_t columns) {
+  return ballast::row_major(values.data(), columns > 0 ? values.size() / columns : 0, columns);
+}
+
 /// Column j starts at `data + j * stride`, LAPACK's leading dimension.
 template <class T>
 matrix_view<T> column_major(T* data, std::int64_t rows, std::int64_t columns, std::int64_t stride) {
@@ -51,6 +57,12 @@ matrix_view<T> column_major(T* data, std::int64_t rows, std::int64_t columns, st
 template <class T>
 matrix_view<T> column_major(T* data, std::int64_t rows, std::int64_t columns) {
   return ballast::column_major(data, rows, columns, rows);
+}
+
+/// All of `values`, as columns of `rows` elements.
+template <class T>
+matrix_view<T> column_major(span<T> values, std::int64_t rows) {
+  return ballast::column_major(values.data(), rows, rows > 0 ? values.size() / rows : 0);
 }
 
 namespace detail {

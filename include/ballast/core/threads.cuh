@@ -27,6 +27,16 @@ __device__ inline int grid_warp_index() { return warp_index() * gridDim.x + bloc
 
 __device__ inline int lowest_bit(unsigned bits) { return __ffs(static_cast<int>(bits)) - 1; }
 
+/// Called by the whole warp. Every lane gets the `combine` of all lanes' values.
+template <class T, class Combine>
+__device__ T over_warp(T value, Combine combine) {
+#pragma unroll
+  for (int distance = 1; distance < warp_threads; distance *= 2) {
+    value = combine(value, __shfl_xor_sync(whole_warp, value, distance));
+  }
+  return value;
+}
+
 /// A block barrier that also tells whether `flag` is set in any thread.
 __device__ inline bool block_any(bool flag) { return __syncthreads_or(flag ? 1 : 0) != 0; }
 

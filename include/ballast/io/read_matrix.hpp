@@ -52,11 +52,11 @@ struct matrix_size {
 };
 
 /// Adds `value`, and its mirror image if the banner declares one. Repeated entries add up.
-inline void add_entry(dense_matrix& matrix, const matrix_market_banner& banner, std::int64_t row,
-                      std::int64_t column, double value) {
-  matrix(row, column) += value;
-  if (banner.symmetric && row != column) {
-    matrix(column, row) += banner.skew ? -value : value;
+inline void add_entry(dense_matrix& matrix, const matrix_market_banner& banner, std::int64_t i,
+                      std::int64_t j, double value) {
+  matrix(i, j) += value;
+  if (banner.symmetric && i != j) {
+    matrix(j, i) += banner.skew ? -value : value;
   }
 }
 
@@ -125,7 +125,8 @@ inline dense_matrix parse_matrix(std::string_view text, std::string_view name) {
   detail::line_reader lines(text, name);
   while (!detail::is_matrix_market_banner(lines.line())) {
     if (!lines.next() || detail::starts_with_number(lines.line())) {
-      lines.fail("expected a banner such as '%%MatrixMarket matrix array real general'");
+      throw parse_error(name, 1,
+                        "expected a banner such as '%%MatrixMarket matrix array real general'");
     }
   }
   const detail::matrix_market_banner banner = detail::read_banner(lines);

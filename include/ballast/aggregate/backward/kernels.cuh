@@ -69,6 +69,31 @@ struct weight_gradient_problem {
   static constexpr int size = csr_piece_size<T, sum_fold<real>>;
   using gradient_type = gradient_source<T, Offset, size, Selects>;
 
+  /// Called by the whole warp. Each lane finds the ends of its edge, which may be past the last,
+  /// and its team then goes through its lanes' edges.
+  __device__ void find(std::int64_t index) const {
+    const auto edge = static_cast<Offset>(index);
+    const bool exists = index < static_cast<std::int64_t>(graph.edges());
+    const bool is_used = exists && graph.holds(edge);
+    std::int64_t row = is_used ? graph.row_of(edge) : 0;
+    std::int64_t column = is_used ? graph.raw_target(edge) : 0;
+    if (!is_used || !check(edge, row, column)) {
+      row = column = -1;
+    }
+    real product = 0;
+#pragma unroll 2
+    for (int lane = 0; lane < tiles.team.size(); ++lane) {
+      const real sum = dot(lane, row, column, edge);
+      product = lane == tiles.team.lane() ? sum : product;
+    }
+    if (row >= 0) {
+      result[index] =
+          of_row(row) * (column_scales == nullptr ? 1 : column_scales[column]) * product;
+    } else if (exists) {
+      result[index] = is_used ? cuda::std::numeric_limits<real>::quiet_NaN() : 0;
+    }
+  }
+
   /// Called by the whole warp. A team multiplies the two rows of the edge that `lane` holds.
   __device__ real dot(int lane, std::int64_t row, std::int64_t column, Offset edge) const {
     const std::int64_t rows[] = {tiles.team.from_lane(row, lane)};
@@ -130,34 +155,11 @@ __global__ void __launch_bounds__(streaming_threads)
   grid_for_each(scales.size(), [&](std::int64_t row) { scales[row] = of_row(row); });
 }
 
-/// Each lane finds the ends of one edge, and its team then goes through its lanes' edges.
 template <class T, class Vertex, class Offset, bool Selects>
 __global__ void __launch_bounds__(streaming_threads) weight_gradient_kernel(
     const __grid_constant__ weight_gradient_problem<T, Vertex, Offset, Selects> problem) {
-  using real = accumulator_t<T>;
-  const auto& graph = problem.graph;
-  grid_for_each(round_up<std::int64_t>(graph.edges(), warp_threads), [&](std::int64_t i) {
-    const auto edge = static_cast<Offset>(i);
-    const bool exists = i < static_cast<std::int64_t>(graph.edges());
-    const bool is_used = exists && graph.holds(edge);
-    const Vertex row = is_used ? graph.row_of(edge) : 0;
-    const Vertex column = is_used ? graph.raw_target(edge) : 0;
-    const bool is_valid = is_used && problem.check(edge, row, column);
-
-    real product = 0;
-#pragma unroll 2
-    for (int lane = 0; lane < problem.tiles.team.size(); ++lane) {
-      const real sum = problem.dot(lane, is_valid ? std::int64_t(row) : -1,
-                                   is_valid ? std::int64_t(column) : -1, edge);
-      product = lane == problem.tiles.team.lane() ? sum : product;
-    }
-    if (is_valid) {
-      const real scale = problem.column_scales == nullptr ? 1 : problem.column_scales[column];
-      problem.result[i] = problem.of_row(row) * scale * product;
-    } else if (exists) {
-      problem.result[i] = is_used ? cuda::std::numeric_limits<real>::quiet_NaN() : 0;
-    }
-  });
+  grid_for_each(round_up<std::int64_t>(problem.graph.edges(), warp_threads),
+                [&](std::int64_t edge) { problem.find(edge); });
 }
 #pragma GCC visibility pop
 

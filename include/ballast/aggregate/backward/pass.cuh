@@ -50,6 +50,9 @@ struct backward_pass {
     return check_apart("X's gradient", result.features, "Y's gradient", dy);
   }
 
+  /// Weights and an arg name edges by their index in the graph, which the transpose must then give.
+  bool needs_edge_order() const { return Selects || !x.edge_weights.empty(); }
+
   struct scratch {
     span<real> weights;
     span<real> scales;
@@ -61,8 +64,9 @@ struct backward_pass {
   auto layout(const Reversed& reversed) const {
     const operand_of<csr_policy<>, Reversed> operand{reversed};
     const int width = checked_width(dy);
-    const std::size_t lent = Selects ? csr_scratch_bytes<CsrPolicy, T, fold>(operand.csr(), width)
-                                     : operand.template bytes<T, fold>(width);
+    const std::size_t lent =
+        Selects ? csr_scratch_bytes<CsrPolicy, T, fold>(operand.csr(), operand.most_degree(), width)
+                : operand.template bytes<T, fold>(width);
     return [lent, weights = x.edge_weights.size(),
             rows = static_cast<std::size_t>(mean ? graph.rows() : 0)](scratch_cursor& cursor) {
       return scratch{{cursor.take<real>(weights), weights},
@@ -87,8 +91,8 @@ struct backward_pass {
                              .scaled_by(x.column_scales, mean ? memory.scales : x.row_scales);
       const aggregate_call<T, Offset, fold> call(input, reduce_sum{}, fold{}, result.features);
       if constexpr (Selects) {
-        return aggregate_csr<CsrPolicy>(operand.csr(), call, source(forward_edges),
-                                        where.with_workspace(memory.lent));
+        return aggregate_csr<CsrPolicy>(operand.csr(), operand.most_degree(), call,
+                                        source(forward_edges), where.with_workspace(memory.lent));
       } else {
         return operand.run(call, where.with_workspace(memory.lent));
       }

@@ -61,9 +61,14 @@ public:
     return empty() ? csr_view<Vertex, Offset>() : state_->forward;
   }
 
-  /// Of the transpose's plan.
+  /// Of the transpose's plan, with the transpose's own bytes added.
   aggregate_statistics statistics() const {
-    return empty() ? aggregate_statistics() : state_->plan.statistics();
+    if (empty()) {
+      return {};
+    }
+    aggregate_statistics found = state_->plan.statistics();
+    found.bytes += static_cast<std::int64_t>(state_->memory.view().size());
+    return found;
   }
 
   /// Requires `!empty()`.

@@ -23,15 +23,6 @@ inline constexpr bool
     is_miner<Miner, Rows, cuda::std::void_t<decltype(&Miner::template mine<mined_chunk<Rows>>)>> =
         true;
 
-template <class Combine>
-__device__ int over_warp(int value, Combine combine) {
-#pragma unroll
-  for (int distance = 1; distance < warp_threads; distance *= 2) {
-    value = combine(value, __shfl_xor_sync(whole_warp, value, distance));
-  }
-  return value;
-}
-
 /// A row and a count of columns in one number, of which the greatest has the most columns.
 struct row_score {
   static constexpr int row_bits = 8;

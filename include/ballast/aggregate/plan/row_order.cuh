@@ -41,10 +41,11 @@ struct label_round {
   int round;  // from 1
   const column_claim* before;
   column_claim* after;
+  std::uint32_t claims;  // in each of those
   std::uint64_t* keys;
 
   __device__ std::uint32_t label_of(std::uint32_t column) const {
-    const column_claim claim = before[column];
+    const column_claim claim = before[column % claims];
     return claim == 0 ? column : static_cast<std::uint32_t>(claim);
   }
 
@@ -69,7 +70,8 @@ struct label_round {
     const column_claim claim =
         column_claim{static_cast<unsigned>(round)} << 56 | lot >> 40 << 32 | label;
     if (is_square ? lane == 0 : votes) {
-      device_atomic(after[is_square ? row : column]).fetch_max(claim, cuda::memory_order_relaxed);
+      device_atomic(after[(is_square ? row : column) % claims])
+          .fetch_max(claim, cuda::memory_order_relaxed);
     }
     if (lane == 0) {
       // Rows with no edges go last, together.
@@ -80,11 +82,8 @@ struct label_round {
   /// Ties are drawn by lot, as any fixed rule lets one label flood the graph.
   __device__ static std::uint32_t commonest(std::uint32_t label, bool votes, std::uint64_t lot) {
     const std::uint64_t count = __popc(__match_any_sync(whole_warp, label));
-    std::uint64_t best = votes ? count << 58 | mix_bits(lot + label) >> 38 << 32 | label : 0;
-    for (int distance = 1; distance < warp_threads; distance *= 2) {
-      best = max(best, __shfl_xor_sync(whole_warp, best, distance));
-    }
-    return static_cast<std::uint32_t>(best);
+    const std::uint64_t bid = votes ? count << 58 | mix_bits(lot + label) >> 38 << 32 | label : 0;
+    return static_cast<std::uint32_t>(over_warp(bid, [](auto a, auto b) { return max(a, b); }));
   }
 };
 
@@ -115,7 +114,7 @@ struct community_order {
 
   template <class Vertex, class Offset>
   static std::size_t workspace_bytes(const csr_view<Vertex, Offset>& graph) {
-    return detail::scratch_bytes(layout(graph.columns()));
+    return detail::scratch_bytes(layout(claims_for(graph)));
   }
 
   template <class Vertex, class Offset>
@@ -123,23 +122,31 @@ struct community_order {
                      const env& where) {
     using namespace detail::aggregation;
     const auto run = [&](column_claim* before) {
-      column_claim* after = before + graph.columns();
-      BALLAST_TRY(detail::zero_scratch(before, where, 2 * graph.columns()));
+      const std::uint32_t claims = claims_for(graph);
+      column_claim* after = before + claims;
+      BALLAST_TRY(detail::zero_scratch(before, where, std::size_t{2} * claims));
       for (int round = 1; round <= Rounds; ++round) {
         BALLAST_TRY(detail::launch(relabel_kernel<Vertex, Offset>,
                                    detail::streaming_shape(graph.rows() * detail::warp_threads),
-                                   where, {graph, round, before, after, keys.data()}));
+                                   where, {graph, round, before, after, claims, keys.data()}));
         std::swap(before, after);
       }
       return status{};
     };
-    return detail::with_scratch(where, layout(graph.columns()), run);
+    return detail::with_scratch(where, layout(claims_for(graph)), run);
   }
 
 private:
-  static auto layout(std::int64_t columns) {
-    return [columns](detail::scratch_cursor& cursor) {
-      return cursor.take<detail::aggregation::column_claim>(2 * columns);
+  /// Columns share claims where they far outnumber the edges, as in a sampled batch.
+  template <class Vertex, class Offset>
+  static std::uint32_t claims_for(const csr_view<Vertex, Offset>& graph) {
+    const auto edges = static_cast<std::int64_t>(graph.targets().size());
+    return static_cast<std::uint32_t>(detail::max(detail::min(graph.columns(), edges), 1));
+  }
+
+  static auto layout(std::size_t claims) {
+    return [claims](detail::scratch_cursor& cursor) {
+      return cursor.take<detail::aggregation::column_claim>(2 * claims);
     };
   }
 };

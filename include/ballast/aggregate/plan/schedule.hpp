@@ -14,6 +14,7 @@ namespace ballast {
 /// What a plan holds, and the work of one sum with no weights.
 struct aggregate_statistics {
   std::int64_t edges = 0;
+  std::int64_t most_degree = 0;
   std::int64_t bins = 0;  // none, if the plan runs on the CSR itself
   std::int64_t chunks = 0;
   std::int64_t dense_chunks = 0;  // for tensor cores
