@@ -1,6 +1,7 @@
 // Gradients against finite differences of the host's forward pass.
 
 #include "test/aggregate/support.cuh"
+#include "test/support/reliability.cuh"
 
 #include <numeric>
 
@@ -95,7 +96,7 @@ TEST_CASE_TEMPLATE("gradients match finite differences", Reduce, reduce_sum, red
 
       // Most weights have no part in a maximum, so every other one is sought among those that do.
       int edge = below(factors.edges.size(), random);
-      while (i % 2 == 0 && planned.weights[edge] == 0) {
+      for (int tries = 0; tries < 1000 && i % 2 == 0 && planned.weights[edge] == 0; ++tries) {
         edge = below(factors.edges.size(), random);
       }
       CHECK(planned.weights[edge] == near(loss.slope(factors.edges[edge], values, factors)));
@@ -119,6 +120,21 @@ TEST_CASE("with no weights, a mean's gradient of halves runs on the transpose's 
             found.features,
             support::aggregate_on_host(reversed(graph.host, columns), dy, reduction::sum, shares),
             support::roundings_of<__half>()) == "");
+}
+
+TEST_CASE("a graph's own transpose spares the sort") {
+  const test_graph<std::uint32_t, std::uint64_t> graph({{1, 1, 2}, {0}}, 3);
+  const test_graph<std::uint32_t, std::uint64_t> flipped(reversed(graph.host, 3), 2);
+  const device_array<float> dy(std::vector<float>{6, 10});
+  const device_array<float> dx(3);
+  for (const bool has_transpose : {true, false}) {
+    const csr_view view = has_transpose ? graph.view.with_transpose(flipped.view) : graph.view;
+    const auto x = row_major(dx.view(), 1);
+    emulator::take_counts();
+    require_ok(aggregate_backward(view, x, reduce_mean{}, row_major(dy.view(), 1), x));
+    CHECK(emulator::take_counts().launches <= (has_transpose ? 2 : 10));
+    CHECK(dx.to_host() == std::vector<float>{10, 4, 2});
+  }
 }
 
 TEST_CASE("a tie's gradient goes to its first edge alone") {
@@ -162,6 +178,43 @@ TEST_CASE("bad backward calls") {
   check_failure(wait(where), status_code::invalid_data, "targets[2]");
   CHECK(dw.at(1) == 3);
   CHECK(std::isnan(dw.at(2)));
+}
+
+template <bool Planned>
+struct backward_job {
+  status run(const env& where) {
+    if constexpr (Planned) {
+      BALLAST_TRY(plan_aggregate(graph.view, plan, where));
+      return aggregate_backward(plan, x.view(), reduce_sum{}, dy.view(), dx.view(), where);
+    } else {
+      return aggregate_backward(graph.view, x.view(), reduce_sum{}, dy.view(), dx.view(), where);
+    }
+  }
+
+  void check() const {
+    const auto expected =
+        support::aggregate_on_host(reversed(graph.host, columns), dy.to_host(), reduction::sum);
+    CHECK(support::find_aggregate_mistake(dx.to_host(), expected,
+                                          support::roundings_of<double>()) == "");
+  }
+
+  std::size_t workspace_bytes() const {
+    return Planned
+               ? plan_aggregate_workspace_bytes(graph.view, plan)
+               : aggregate_backward_workspace_bytes(graph.view, x.view(), reduce_sum{}, dy.view());
+  }
+
+  std::mt19937 random{1};
+  test_graph<> graph{mixed_graph(columns, random), columns};
+  device_features<double> x{filled(columns, 2, 0)};
+  device_features<double> dx{filled(columns, 2, 0)};
+  device_features<double> dy{support::random_features<double>(graph.rows(), 2)};
+  aggregate_backward_plan<> plan;
+};
+
+TEST_CASE("reliability") {
+  check_reliability<backward_job<false>>("aggregate_backward");
+  check_reliability<backward_job<true>>("aggregate_backward", waiting::always);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 // counts.
 
 #include "test/aggregate/support.cuh"
+#include "test/support/reliability.cuh"
 
 #include <cstring>
 
@@ -17,7 +18,7 @@ struct fixture {
   test_input<float> x{support::random_features<float>(columns, width)};
   device_features<float> y{filled(graph.rows(), width, 0)};
 
-  void check_y() const {
+  void check() const {
     CHECK(support::find_aggregate_mistake(
               y.to_host(), support::aggregate_on_host(graph.host, x.host, reduction::sum),
               support::roundings_of<float>()) == "");
@@ -90,6 +91,40 @@ TEST_CASE("bad ids and offsets are errors, and never plausible values") {
   }
 }
 
+TEST_CASE("offsets that hide long rows from their windows leave no row stale or wrong") {
+  for_each_seed(6, [](std::mt19937& random) {
+    const adjacency rows(40, std::vector<int>(3000));
+    const test_graph<> graph(rows, 1);
+    std::vector<int> offsets = graph.stored.offsets.to_host();
+    std::rotate(offsets.begin(), offsets.begin() + 1 + below(39, random), offsets.end());
+    offsets[below(41, random)] = below(120'000, random);
+    const device_array<int> damaged(offsets);
+    const device_features<float> x(filled(1, 128, 1));
+    const device_features<float> y(filled(40, 128, -1));
+    require_ok(aggregate(csr_view{damaged.view(), graph.view.targets(), 1}, x.view(), y.view()));
+    const dense_matrix found = y.to_host();
+    for (int row = 0; row < 40; ++row) {
+      CHECK((std::isnan(found(row, 0)) || found(row, 0) == offsets[row + 1] - offsets[row]));
+    }
+  });
+}
+
+TEST_CASE("a few long rows are split, and a plan knows when none need be") {
+  const auto y = row_major(span<float>(), 128);
+  const test_graph<> pooling(adjacency(1, std::vector<int>(200'000)), 1);
+  CHECK(detail::aggregation::csr_shape<csr_policy<>, 4>(pooling.view, 128, 200'000).windows > 132);
+
+  const test_graph<> mesh(support::undirected(support::generate(support::grid{100, 100})), 10'000);
+  CHECK(aggregate_workspace_bytes(mesh.view, y) > 0);
+  CHECK(aggregate_workspace_bytes(mesh.planned(), y) == 0);
+}
+
+TEST_CASE_FIXTURE(fixture, "planning's scratch follows the edges, not the columns") {
+  const csr_view sampled(graph.view.offsets(), graph.view.targets(), 2'000'000'000);
+  CHECK(plan_aggregate_workspace_bytes(sampled, aggregate_plan<>()) <
+        64 * sampled.targets().size());
+}
+
 TEST_CASE_FIXTURE(fixture, "targets before the first row and after the last are not read") {
   std::vector<int> offsets = graph.stored.offsets.to_host();
   std::vector<int> targets = graph.stored.targets.to_host();
@@ -137,24 +172,6 @@ TEST_CASE_FIXTURE(fixture, "plans and results are the same bits on every schedul
     CHECK(check_call(again, graph.host, x, reduce_sum{}).values == planned.values);
     CHECK(check_call(graph.view, graph.host, x, reduce_sum{}).values == plain.values);
   });
-}
-
-TEST_CASE_FIXTURE(fixture, "planning in a workspace, and with each allocation failing") {
-  aggregate_plan<> plan;
-  const device_array<std::byte> workspace(plan_aggregate_workspace_bytes(graph.view, plan));
-  check_failure(
-      plan_aggregate(graph.view, plan, {nullptr, workspace.view().first(workspace.size() - 1)}),
-      status_code::out_of_memory, "workspace");
-  require_ok(plan_aggregate(graph.view, plan, {nullptr, workspace.view()}));
-
-  const std::uint64_t live = emulator::take_counts().live_bytes;
-  for (int failing = 1; failing <= 3 && emulator::active(); ++failing) {
-    emulator::fail_allocation(failing);
-    check_failure(plan_aggregate(graph.view, plan), status_code::out_of_memory, "allocating");
-    CHECK(emulator::take_counts().live_bytes == live);
-  }
-  require_ok(aggregate(plan, x.view(), y.view()));
-  check_y();
 }
 
 TEST_CASE("a plan of communities saves loads, fits twice the CSR, and grows with the graph") {
@@ -249,6 +266,42 @@ TEST_CASE("elements past 2^31, with X and Y side by side in one buffer") {
   mirror_kernel<<<1024, 64>>>(x, nullptr);
   check(plan);
   check(graph.view);
+}
+
+struct planning_job : fixture {
+  status run(const env& where) { return plan_aggregate(graph.view, plan, where); }
+  void check() const { check_call(plan, graph.host, x, reduce_sum{}); }
+  std::size_t workspace_bytes() const { return plan_aggregate_workspace_bytes(graph.view, plan); }
+
+  aggregate_plan<> plan;
+};
+
+struct planned_job : fixture {
+  status run(const env& where) const { return aggregate(plan, x.view(), y.view(), where); }
+  std::size_t workspace_bytes() const { return aggregate_workspace_bytes(plan, y.view()); }
+
+  aggregate_plan<> plan = graph.planned();
+};
+
+struct unplanned_job : fixture {
+  status run(const env& where) const { return aggregate(graph.view, x.view(), y.view(), where); }
+  std::size_t workspace_bytes() const { return aggregate_workspace_bytes(graph.view, y.view()); }
+};
+
+struct scales_job {
+  status run(const env& where) const { return gcn_scales(graph.view, scales.view(), where); }
+  void check() const { CHECK(scales.to_host() == std::vector<float>{0.5, 0, 1}); }
+  static std::size_t workspace_bytes() { return 0; }
+
+  test_graph<> graph{{{0, 1, 2, 2}, {}, {1}}, 3};
+  device_array<float> scales{3};
+};
+
+TEST_CASE("reliability") {
+  check_reliability<planning_job>("plan_aggregate", waiting::always);
+  check_reliability<planned_job>("aggregate");
+  check_reliability<unplanned_job>("aggregate");
+  check_reliability<scales_job>("gcn_scales");
 }
 
 }  // namespace
