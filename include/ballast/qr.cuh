@@ -7,6 +7,7 @@
 
 #pragma once
 
+#include <ballast/core/profiler_range.cuh>
 #include <ballast/partition.cuh>
 #include <ballast/qr/calibration.cuh>
 #include <ballast/qr/r_call.cuh>
@@ -48,6 +49,7 @@ auto admit(const qr_context& context, const Call& call, const First& first, cons
 template <class Policy, class A>
 status factor(qr_context& context, const A& a, span<value_t<A>> tau, const qr_plan* plan,
               qr_monitor* monitor, const env& where) {
+  BALLAST_RANGE(qr);
   return admit<Policy>(context, factor_call<value_t<A>>{{{}, tau}}, a)
       .run(strategy_of<Policy, value_t<A>>(plan, monitor), where);
 }
@@ -80,6 +82,7 @@ status qr(qr_context& context, qr_monitor& monitor, const matrix_view<T>& a,
 template <class Policy = qr_policy<>, class A, class C>
 status apply_q(qr_context& context, q_product product, const A& a,
                span<const detail::qr::value_t<A>> tau, const C& c, const env& where = {}) {
+  BALLAST_RANGE(apply_q);
   const detail::qr::apply_call<detail::qr::value_t<A>> call{{{}, tau}, product};
   return detail::qr::admit<Policy>(context, call, a, c).run({}, where);
 }
@@ -88,6 +91,7 @@ status apply_q(qr_context& context, q_product product, const A& a,
 template <class Policy = qr_policy<>, class A, class Q>
 status form_q(qr_context& context, const A& a, span<const detail::qr::value_t<A>> tau, const Q& q,
               const env& where = {}) {
+  BALLAST_RANGE(form_q);
   const detail::qr::form_call<detail::qr::value_t<A>> call{{{}, tau}};
   return detail::qr::admit<Policy>(context, call, a, q).run({}, where);
 }
@@ -95,6 +99,7 @@ status form_q(qr_context& context, const A& a, span<const detail::qr::value_t<A>
 /// Writes R to `r`, which is min(m, n) x n, and leaves `a` alone. No diagonal entry is negative.
 template <class Policy = qr_policy<>, class A, class R>
 status r_factor(qr_context& context, const A& a, const R& r, const env& where = {}) {
+  BALLAST_RANGE(r_factor);
   using value = detail::qr::value_t<A>;
   return detail::qr::admit<Policy>(context, detail::qr::r_call<value>{}, a, r)
       .run(detail::qr::strategy_of<Policy, value>(), where);
@@ -106,6 +111,7 @@ template <class Policy = qr_policy<>, class A>
 status least_squares(qr_context& context, const A& a, const A& b, const A& x,
                      const least_squares_options<detail::qr::value_t<A>>& options = {},
                      const env& where = {}) {
+  BALLAST_RANGE(least_squares);
   using value = detail::qr::value_t<A>;
   return detail::qr::admit<Policy>(context, detail::qr::solve_call<value>{{}, options}, a, b, x)
       .run(detail::qr::strategy_of<Policy, value>(), where);
@@ -148,6 +154,7 @@ std::size_t least_squares_workspace_bytes(const qr_context& context, const A& a,
 template <class T, class Policy = qr_policy<>>
 status calibrate_qr(qr_context& context, std::int64_t size, qr_model& model,
                     const env& where = {}) {
+  BALLAST_RANGE(calibrate_qr);
   using calibration = detail::qr::calibration<T>;
   if (size < calibration::least_size || size > std::int64_t{1} << 20) {
     return detail::invalid_argument("size must be from 64 to 2^20");

@@ -1,6 +1,7 @@
 // How the calls run: plans, graphs, workspaces, traffic, and what they refuse.
 
 #include "test/qr/support.cuh"
+#include "test/support/reliability.cuh"
 
 namespace ballast::test {
 namespace {
@@ -37,6 +38,87 @@ TEST_CASE_TEMPLATE("a graph in an exact workspace gives the same bits, with no w
     return std::pair(x.get().values, r.get().values);
   };
   CHECK(run(true, 1) == run(false, 2));
+}
+
+/// What the jobs below share. They run more than once, so each starts by copying its input.
+struct basic_job {
+  static constexpr int m = 150;
+  static constexpr int n = 100;
+
+  status refill(const on_device<double>& target, const env& where) const {
+    const span<double> from = detail::memory_of(source.view());
+    return cuda_status(cudaMemcpyAsync(target.view().data_handle(), from.data(), from.size_bytes(),
+                                       cudaMemcpyDefault, where.stream()),
+                       "copying");
+  }
+
+  std::mt19937 random{1};
+  matrix input = random_matrix(m, n, random);
+  factors expected = lapack_qr<double>(input);
+  qr_context own;
+  on_device<double> source{input};
+  on_device<double> a{expected.a};
+  on_device<double> b{m, n};
+  on_device<double> square{n, n};
+  device_array<double> tau{expected.tau};
+};
+
+void check_close(const on_device<double>& found, const matrix& wanted) {
+  CHECK(distance(found.get(), wanted, wanted) < 1e-12);
+}
+
+struct factor_job : basic_job {
+  status run(const env& where) {
+    BALLAST_TRY(refill(b, where));
+    return qr<stepped>(own, b.view(), tau.view(), where);
+  }
+  void check() const { check_close(b, expected.a); }
+  std::size_t workspace_bytes() const { return qr_workspace_bytes(own, b.view()); }
+};
+
+struct apply_job : basic_job {
+  status run(const env& where) {
+    BALLAST_TRY(refill(b, where));
+    return apply_q(own, q_product::qt_c, a.view(), tau.view(), b.view(), where);
+  }
+  void check() const { check_close(b, upper(expected.a, m)); }
+  std::size_t workspace_bytes() const {
+    return apply_q_workspace_bytes(own, q_product::qt_c, a.view(), b.view());
+  }
+};
+
+struct form_job : basic_job {
+  status run(const env& where) { return form_q(own, a.view(), tau.view(), b.view(), where); }
+  void check() const { check_close(b, expected.times("L", "N", identity(m, n))); }
+  std::size_t workspace_bytes() const { return form_q_workspace_bytes(own, a.view(), b.view()); }
+};
+
+struct r_job : basic_job {
+  status run(const env& where) { return r_factor(own, source.view(), square.view(), where); }
+  void check() const { check_r<double>(square.get(), input); }
+  std::size_t workspace_bytes() const {
+    return r_factor_workspace_bytes(own, source.view(), square.view());
+  }
+};
+
+struct solve_job : basic_job {
+  status run(const env& where) {
+    BALLAST_TRY(refill(a, where));
+    BALLAST_TRY(refill(b, where));
+    return least_squares(own, a.view(), b.view(), square.view(), {}, where);
+  }
+  void check() const { check_close(square, identity(n, n)); }
+  std::size_t workspace_bytes() const {
+    return least_squares_workspace_bytes(own, a.view(), b.view(), square.view());
+  }
+};
+
+TEST_CASE("reliability") {
+  check_reliability<factor_job>("qr");
+  check_reliability<apply_job>("apply_q");
+  check_reliability<form_job>("form_q");
+  check_reliability<r_job>("r_factor");
+  check_reliability<solve_job>("least_squares");
 }
 
 TEST_CASE("a plan is followed, and a wrong one is refused") {

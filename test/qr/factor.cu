@@ -29,7 +29,10 @@ TEST_CASE_TEMPLATE("hard matrices in a team that holds them, and in one that str
                    double) {
   std::mt19937 random(2);
   check_hard_matrices<T, qr_policy<>>(270, 40, random);
-  check_hard_matrices<T, qr_policy<>>(800, 7, random, env().with_sm_limit(1));
+  check_hard_matrices<T, qr_policy<>>(800, 12, random, env().with_sm_limit(1));
+  check_hard_matrices<T, qr_policy<device_panel, fixed_blocking<64>>>(750, 40, random,
+                                                                      env().with_sm_limit(1));
+  check_hard_matrices<T, qr_policy<device_panel, fixed_blocking<64, 32>>>(150, 130, random);
 }
 
 TEST_CASE_TEMPLATE("every policy is stable", Policy, qr_policy<device_panel, fixed_blocking<3, 20>>,

@@ -38,15 +38,15 @@ __device__ inline double inverse(double x) {
 /// How a strip's factorization uses the lines of `team_storage`: four squares, by rows.
 struct strip_squares {
   line* products;  // the Gram matrix
-  line* top;       // the strip's first rows
   line* upper;     // what each step takes from a row, for each unit of its reflector
   line* r;
 
   __device__ explicit strip_squares(team_storage& storage)
-      : products(storage.lines),
-        top(products + strip_width),
-        upper(top + strip_width),
-        r(upper + strip_width) {}
+      : products(storage.lines), upper(&storage.lines[2 * strip_width]), r(upper + strip_width) {}
+
+  /// The strip's first rows. They run backwards, so that the unfinished ones follow those of
+  /// `products`, and one exchange takes just these.
+  __device__ line& top(int row) const { return upper[-1 - row]; }
 };
 
 /// Collective over a block. A lane has a column of each matrix, and a warp every eighth row.
@@ -57,7 +57,7 @@ public:
     for (int i = 0; i < held; ++i) {
       products_[i] = squares_.products[row(i)][lane_];
       errors_[i] = row(i) == lane_ ? products_[i] : 0;
-      top_[i] = squares_.top[row(i)][lane_];
+      top_[i] = squares_.top(row(i))[lane_];
     }
   }
 

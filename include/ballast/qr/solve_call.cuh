@@ -73,6 +73,7 @@ struct solve_call : basic_call<T, 3, 6> {
   status run(engine<T>& runner, const batch_ref<T>* b, const strategy& how) const {
     const env& where = runner.where();
     const index sides = b[1].shape.columns;
+    const index order = b[3].shape.columns;
     const tau_ref<T> taus{tau, b[3].shape.diagonal()};
     solve_state<T> s = state;
     s.factors = b[3];
@@ -86,20 +87,20 @@ struct solve_call : basic_call<T, 3, 6> {
     BALLAST_TRY(runner.factor({s.factors, taus}, how));
     BALLAST_TRY(runner.apply({s.factors, taus, b[4], product::q_transposed}));
     BALLAST_TRY(assign(s.x, s, where));
-    BALLAST_TRY(for_each_column<start_probe>(s, s.factors.shape.columns, where));
+    BALLAST_TRY(for_each_column<start_probe>(s, order, order, where));
     BALLAST_TRY(solve(runner, s));
     BALLAST_TRY(runner.apply({s.factors, taus, b[5], product::q}));
     if (s.residual_norms != nullptr) {
-      BALLAST_TRY(for_each_column<measure_piece>(s, sides * s.pieces, where));
+      BALLAST_TRY(for_each_column<measure_piece>(s, sides * s.pieces, b[1].shape.rows, where));
     }
-    return for_each_column<finish_column>(s, max(sides, 1), where);
+    return for_each_column<finish_column>(s, max(sides, 1), max(b[2].shape.rows, s.pieces), where);
   }
 
 private:
   static status solve(const engine<T>& runner, const solve_state<T>& s) {
     const index order = s.factors.shape.columns;
     if (!s.factors.is_single() || order <= max_warp_solve_order) {
-      return for_each_column<solve_column>(s, 1 + s.x.shape.columns, runner.where());
+      return for_each_column<solve_column>(s, 1 + s.x.shape.columns, 2 * order, runner.where());
     }
     const matrix_ref<T> r = s.factors.shape.top(order);
     const bool is_wide = s.is_wide(0);

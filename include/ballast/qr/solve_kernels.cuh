@@ -1,28 +1,26 @@
-// The steps of least squares that follow the factorization. Each is a task that a warp runs for one
-// column of one problem.
+// The steps of least squares that follow the factorization. Each is a task that some lanes run for
+// one column of one problem.
 
 #pragma once
 
 #include <ballast/core/fault.cuh>
 #include <ballast/qr/elementwise.cuh>
+#include <ballast/qr/lane_set.cuh>
 
 #include <cuda/std/limits>
 
 namespace ballast::detail::qr {
 
-/// The 2-norm of a column, safe from overflow and underflow, in every lane of the warp.
+/// The 2-norm of a column, safe from overflow and underflow, in every lane.
 template <class T>
-__device__ T warp_norm(const matrix_ref<T>& column) {
+__device__ T norm_of(const lane_set& lanes, const matrix_ref<T>& column) {
   const auto reduce = [&](auto term, auto combine) {
     double result = 0;
 #pragma unroll 8
-    for (index row = lane_index(); row < column.rows; row += warp_threads) {
+    for (index row = lanes.rank; row < column.rows; row += lanes.size) {
       result = combine(result, term(column(row, 0)));
     }
-    for (int distance = 1; distance < warp_threads; distance *= 2) {
-      result = combine(result, __shfl_xor_sync(whole_warp, result, distance));
-    }
-    return result;
+    return lanes.reduce(result, combine);
   };
   const double largest =
       reduce([](double x) { return fabs(x); }, [](double a, double b) { return fmax(a, b); });
@@ -35,16 +33,17 @@ __device__ T warp_norm(const matrix_ref<T>& column) {
 
 /// x = R^-1 x, or R'^-1 x, in the first rows of x.
 template <class T>
-__device__ void warp_solve(const matrix_ref<T>& factors, bool transposed, const matrix_ref<T>& x) {
+__device__ void solve_triangle(const lane_set& lanes, const matrix_ref<T>& factors, bool transposed,
+                               const matrix_ref<T>& x) {
   const matrix_ref<T> triangle = transposed ? factors.transposed() : factors;
   const index order = factors.columns;
   for (index step = 0; step < order; ++step) {
     const index j = transposed ? step : order - 1 - step;
-    __syncwarp();
+    lanes.sync();
     const T solved = x(j, 0) / triangle(j, j);
-    __syncwarp();
-    for (index row = (transposed ? j : 0) + lane_index(); row < (transposed ? order : j + 1);
-         row += warp_threads) {
+    lanes.sync();
+    for (index row = (transposed ? j : 0) + lanes.rank; row < (transposed ? order : j + 1);
+         row += lanes.size) {
       x(row, 0) = row == j ? solved : x(row, 0) - triangle(row, j) * solved;
     }
   }
@@ -84,12 +83,14 @@ struct solve_state {
 /// Rank is that of R with columns of norm 1. Solving R'z = Dp, for their norms D and a random p,
 /// gives a z about as large as that matrix's inverse. A small diagonal settles it at once.
 struct start_probe {
+  lane_set lanes;
+
   template <class T>
   __device__ void operator()(const solve_state<T>& s, index i, index j) const {
     if (const matrix_ref<T> r = s.factors[i]; j < r.columns) {
-      const T norm = warp_norm(r.block(0, j, j + 1, 1));
+      const T norm = norm_of(lanes, r.block(0, j, j + 1, 1));
       const bool is_sound = fabs(r(j, j)) / norm > s.tolerance_of(i);
-      if (lane_index() == 0) {
+      if (lanes.rank == 0) {
         s.probe(i)(j, 0) = is_sound ? norm * static_cast<T>(scrambled(j) / 2)
                                     : cuda::std::numeric_limits<T>::quiet_NaN();
       }
@@ -99,24 +100,30 @@ struct start_probe {
 
 /// Column 0 is the probe, and the rest are X's.
 struct solve_column {
+  lane_set lanes;
+
   template <class T>
   __device__ void operator()(const solve_state<T>& s, index i, index j) const {
     if (const matrix_ref<T> x = s.x[i]; j <= x.columns) {
-      warp_solve(s.factors[i], j == 0 || s.is_wide(i), j == 0 ? s.probe(i) : x.from(0, j - 1));
+      solve_triangle(lanes, s.factors[i], j == 0 || s.is_wide(i),
+                     j == 0 ? s.probe(i) : x.from(0, j - 1));
     }
   }
 };
 
 /// The rows of Q'B past R are the residual. A tall one is measured in pieces.
 struct measure_piece {
+  lane_set lanes;
+
   template <class T>
   __device__ void operator()(const solve_state<T>& s, index i, index j) const {
     if (const matrix_ref<T> b = s.b[i]; j / s.pieces < b.columns) {
       const matrix_ref<T> residual = b.from(s.factors[i].columns, j / s.pieces);
       const index height = ceil_div(residual.rows, s.pieces);
       const index first = min(j % s.pieces * height, residual.rows);
-      const T norm = warp_norm(residual.block(first, 0, min(height, residual.rows - first), 1));
-      if (lane_index() == 0) {
+      const T norm =
+          norm_of(lanes, residual.block(first, 0, min(height, residual.rows - first), 1));
+      if (lanes.rank == 0) {
         s.piece_norms[i * s.b.shape.columns * s.pieces + j] = norm;
       }
     }
@@ -125,12 +132,14 @@ struct measure_piece {
 
 /// Judges the rank, and writes the residual norm, or NaN over the column. Runs at least for j = 0.
 struct finish_column {
+  lane_set lanes;
+
   template <class T>
   __device__ void operator()(const solve_state<T>& s, index i, index j) const {
     constexpr T not_a_number = cuda::std::numeric_limits<T>::quiet_NaN();
-    const bool is_deficient = !(warp_norm(s.probe(i)) * s.tolerance_of(i) < 1);
+    const bool is_deficient = !(norm_of(lanes, s.probe(i)) * s.tolerance_of(i) < 1);
     const matrix_ref<T> x = s.x[i];
-    if (j == 0 && lane_index() == 0) {
+    if (j == 0 && lanes.rank == 0) {
       if (s.rank_deficient != nullptr) {
         s.rank_deficient[i] = is_deficient ? 1 : 0;
       }
@@ -138,16 +147,15 @@ struct finish_column {
         fault_log{s.faults, nullptr}.report(first_fault(fault_kind::rank), i);
       }
     }
-    for (index row = lane_index(); is_deficient && j < x.columns && row < x.rows;
-         row += warp_threads) {
+    for (index row = lanes.rank; is_deficient && j < x.columns && row < x.rows; row += lanes.size) {
       x(row, j) = not_a_number;
     }
     if (const index at = i * s.b.shape.columns + j;
         s.residual_norms != nullptr && j < s.b.shape.columns) {
       const T norm = j < x.columns && !is_deficient
-                         ? warp_norm(packed(s.piece_norms + at * s.pieces, s.pieces, 1))
+                         ? norm_of(lanes, packed(s.piece_norms + at * s.pieces, s.pieces, 1))
                          : not_a_number;
-      if (lane_index() == 0) {
+      if (lanes.rank == 0) {
         s.residual_norms[at] = norm;
       }
     }
@@ -158,17 +166,20 @@ struct finish_column {
 
 template <class Task, class T>
 __global__ void __launch_bounds__(streaming_threads)
-    column_kernel(const __grid_constant__ solve_state<T> state, index columns) {
-  const index warps = index{gridDim.x} * (streaming_threads / warp_threads);
-  for (index task = grid_warp_index(); task < state.factors.count * columns; task += warps) {
-    Task()(state, task / columns, task % columns);
-  }
+    column_kernel(const __grid_constant__ solve_state<T> state, index columns, int lane_count) {
+  const lane_set lanes(lane_count);
+  lanes.grid_for_each(state.factors.count * columns,
+                      [&](index task) { Task{lanes}(state, task / columns, task % columns); });
 }
 
+/// A task passes over at most `rows`.
 template <class Task, class T>
-status for_each_column(const solve_state<T>& state, index columns, const env& where) {
-  const launch_shape shape = streaming_shape(state.factors.count * columns * warp_threads);
-  return columns == 0 ? status() : launch(column_kernel<Task, T>, shape, where, state, columns);
+status for_each_column(const solve_state<T>& state, index columns, index rows, const env& where) {
+  constexpr int rows_in_flight = 8;
+  const int lanes = lanes_for(rows / rows_in_flight);
+  const launch_shape shape = streaming_shape(state.factors.count * columns * lanes);
+  return columns == 0 ? status()
+                      : launch(column_kernel<Task, T>, shape, where, state, columns, lanes);
 }
 
 #pragma GCC visibility pop

@@ -21,9 +21,9 @@ public:
         end_(end),
         width_(width) {}
 
-  /// Must follow a block barrier, and leaves tau in the storage. `before(first row, rows, is first
-  /// visit)` must see that the tile holds those rows, and `after(first row, rows, is last visit)`
-  /// may keep them.
+  /// Must follow a block barrier, and leaves tau in the storage. Each round visits each tile:
+  /// `before(first row, rows, first live column, is first round)` must see that the tile holds
+  /// those rows, and `after(the same, is last round)` may keep them.
   template <class Before, class After>
   __device__ void run(Before before, After after, bool wants_reflectors = true) {
     if (threadIdx.x < strip_width) {
@@ -36,13 +36,13 @@ public:
       const bool is_last = done == width_;
       storage_.clear_lines(0, strip_width);
       team_.for_each_tile(top_, end_, [&](index first, int rows) {
-        before(first, rows, is_first);
+        before(first, rows, begin, is_first);
         __syncthreads();
         if (!is_first) {
           const int needed = is_last && !wants_reflectors ? min(rows, strip_width) : rows;
           advance(first == top_, needed, begin, done);
           __syncthreads();
-          after(first, rows, is_last);
+          after(first, rows, begin, is_last);
           __syncthreads();
         }
         if (!is_last) {
@@ -53,7 +53,8 @@ public:
       if (is_last) {
         return;
       }
-      team_.all_reduce(storage_.lines, strip_width, strip_width, team_.owns(top_));
+      team_.all_reduce(squares_.products + done, strip_width - done, strip_width - done,
+                       team_.owns(top_));
       begin = done;
       if (!choose_scales(done)) {
         done = downdate(storage_).run(begin, width_, end_ - top_ - 1);
@@ -67,13 +68,13 @@ private:
   __device__ void measure(bool is_top, int rows, int done) const {
     const int group = warp_index() * tile::group_width;
     const int first_live = is_top ? done : 0;
-    if (group < width_) {
+    if (group < width_ && group + tile::group_width > done) {
       const double* const column = &tile_(0, group + fragment::quad());
       tile_.project(rows, squares_.products + group,
                     [&](int row) { return row >= first_live ? column[row] : 0; });
     } else if (is_top && group >= strip_width) {
       for (int i = group - strip_width; i < group - strip_width + tile::group_width; ++i) {
-        squares_.top[lane_index()][i] = tile_(lane_index(), i);
+        squares_.top(lane_index())[i] = tile_(lane_index(), i);
       }
     }
   }

@@ -42,14 +42,15 @@ __device__ void run_on(team_storage& storage, const team& blocks, const factor_j
     }
     __syncthreads();
     const tile held = storage.tile_of(blocks);
-    const auto load = [&](index first, int rows, bool is_first) {
+    // A strip that streams leaves its finished columns in memory.
+    const auto load = [&](index first, int rows, int live, bool is_first) {
       if (is_first || !blocks.holds(place.strip.rows)) {
-        held.load(place.rows(first, rows), rows);
+        held.load(place.rows(first, rows), rows, live);
       }
     };
-    const auto store = [&](index first, int rows, bool is_last) {
-      if (is_last || !blocks.holds(place.strip.rows)) {
-        held.store(place.rows(first, rows));
+    const auto store = [&](index first, int rows, int live, bool is_last) {
+      if (const bool is_held = blocks.holds(place.strip.rows); is_last || !is_held) {
+        held.store(place.rows(first, rows), is_held ? 0 : live);
       }
     };
     strip_factor(storage, blocks, place.top, place.strip.rows, place.width()).run(load, store);
@@ -93,7 +94,7 @@ __device__ void run_on(team_storage& storage, const team& blocks, const r_job<T>
       place = {job.a[i], {}, start};
     }
     __syncthreads();
-    const auto load = [&](index first, int rows, bool is_first) {
+    const auto load = [&](index first, int rows, int /*live*/, bool is_first) {
       if (!is_first) {
         return;
       }
@@ -103,10 +104,12 @@ __device__ void run_on(team_storage& storage, const team& blocks, const r_job<T>
           held(lane_index(), column) = 0;
         }
       }
-      held.load(place.rows(place.top + first + kept - strip_width, rows - kept), rows - kept, kept);
+      held.load(place.rows(place.top + first + kept - strip_width, rows - kept), rows - kept, 0,
+                kept);
     };
     const index end = strip_width + min<index>(room, place.strip.rows - start);
-    strip_factor(storage, blocks, 0, end, place.width()).run(load, [](index, int, bool) {}, false);
+    strip_factor(storage, blocks, 0, end, place.width())
+        .run(load, [](index, int, int, bool) {}, false);
   }
   const matrix_ref<T> r = job.r[i];
   if (const int row = lane_index(); blocks.rank() == 0 && row < r.rows) {

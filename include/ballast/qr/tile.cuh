@@ -40,38 +40,42 @@ public:
     return memory_[column * stride_ + row];
   }
 
-  /// Fills `rows` rows from `first` on with `source`, and zeros where that ends.
+  /// Fills `rows` rows from `first` on with `source`, and zeros where that ends or before
+  /// `first_column`.
   template <class T>
-  __device__ void load(const matrix_ref<T>& source, int rows, int first = 0) const {
+  __device__ void load(const matrix_ref<T>& source, int rows, int first_column = 0,
+                       int first = 0) const {
     constexpr int squares = 4;  // in flight
     for (int start = 0; start < rows; start += squares * strip_width) {
       T values[squares * per_square];
-      for_each_element<squares>(source, start,
+      for_each_element<squares>(source, start, first_column,
                                 [&](int slot, const T* from, bool is_inside, double*) {
                                   values[slot] = is_inside ? *from : 0;
                                 });
-      for_each_element<squares>(source, start, [&](int slot, const T*, bool, double* to) {
-        if (start + slot / per_square * strip_width < rows) {
-          to[first] = values[slot];
-        }
-      });
+      for_each_element<squares>(source, start, first_column,
+                                [&](int slot, const T*, bool, double* to) {
+                                  if (start + slot / per_square * strip_width < rows) {
+                                    to[first] = values[slot];
+                                  }
+                                });
     }
   }
 
   /// Also rounds the tile to what was stored, so that sums over it are true of the matrix.
   template <class T>
-  __device__ void store(const matrix_ref<T>& target) const {
+  __device__ void store(const matrix_ref<T>& target, int first_column) const {
 #pragma unroll 2
     for (int start = 0; start < static_cast<int>(target.rows); start += strip_width) {
-      for_each_element<1>(target, start, [&](int /*slot*/, T* to, bool is_inside, double* from) {
-        const auto value = static_cast<T>(*from);
-        if (is_inside) {
-          *to = value;
-        }
-        if constexpr (!std::is_same_v<T, double>) {
-          *from = value;
-        }
-      });
+      for_each_element<1>(target, start, first_column,
+                          [&](int /*slot*/, T* to, bool is_inside, double* from) {
+                            const auto value = static_cast<T>(*from);
+                            if (is_inside) {
+                              *to = value;
+                            }
+                            if constexpr (!std::is_same_v<T, double>) {
+                              *from = value;
+                            }
+                          });
     }
   }
 
@@ -127,7 +131,8 @@ private:
   /// Calls `visit(slot, in the matrix, is inside it, in the tile)` for this thread's share of some
   /// squares of the tile, with lanes along the matrix's memory.
   template <int Squares, class T, class Visit>
-  __device__ void for_each_element(const matrix_ref<T>& matrix, int start, Visit visit) const {
+  __device__ void for_each_element(const matrix_ref<T>& matrix, int start, int first_column,
+                                   Visit visit) const {
     const bool by_rows = matrix.is_row_major();
     const int row = start + (by_rows ? warp_index() : lane_index());
     const int column = by_rows ? lane_index() : warp_index();
@@ -137,9 +142,9 @@ private:
     T* outer = &matrix(row, column);
 #pragma unroll
     for (int i = 0; i < per_square; ++i, outer += step) {
-      const int rows_left = column + i * right < static_cast<int>(matrix.columns)
-                                ? static_cast<int>(matrix.rows) - row - i * down
-                                : 0;
+      const bool is_wanted = in_range(column + i * right - first_column,
+                                      static_cast<int>(matrix.columns) - first_column);
+      const int rows_left = is_wanted ? static_cast<int>(matrix.rows) - row - i * down : 0;
       double* const inner = &(*this)(row + i * down, column + i * right);
 #pragma unroll
       for (int square = 0; square < Squares; ++square) {

@@ -5,6 +5,7 @@
 
 #include <ballast/core/launch.cuh>
 #include <ballast/qr/jobs.cuh>
+#include <ballast/qr/lane_set.cuh>
 #include <ballast/qr/tuning.hpp>
 
 #include <cuda/std/limits>
@@ -24,11 +25,10 @@ class lane_group {
 public:
   __device__ explicit lane_group(const lane_layout& layout)
       : layout_(layout),
-        rank_(lane_index() & (layout.lanes - 1)),
-        column_(rank_ & (layout.columns - 1)),
-        slab_(rank_ / layout.columns),
+        lanes_(layout.lanes),
+        column_(lanes_.rank & (layout.columns - 1)),
+        slab_(lanes_.rank / layout.columns),
         slabs_(layout.lanes / layout.columns),
-        mask_(whole_warp >> (warp_threads - layout.lanes) << (lane_index() - rank_)),
         memory_(&dynamic_shared<T>() + thread_index() / layout.lanes * layout.elements) {}
 
   __device__ void run(const factor_job<T>& job, index i) const {
@@ -53,7 +53,7 @@ public:
     T* const vectors = memory_ + job.target.shape.columns * layout_.stride;
     T* const tau = vectors + job.a.shape.diagonal() * layout_.stride;
     T* const mine = memory_ + column_ * layout_.stride;
-    for (int j = rank_; j < steps; j += layout_.lanes) {
+    for (int j = lanes_.rank; j < steps; j += layout_.lanes) {
       tau[j] = job.tau[i][j];
     }
     load(job.a[i].left(steps), vectors);
@@ -94,7 +94,7 @@ private:
       const int changed = column_ > j ? rows : 0;
       const T top = j < changed ? mine[j] : 0;
       const T product = dot_below(pivot, mine, j, column_ >= j ? rows : 0);
-      const reflector next = reflect(pivot[j], __shfl_sync(mask_, product, j, layout_.lanes));
+      const reflector next = reflect(pivot[j], lanes_.from(j, product));
       own = column_ == j ? next : own;
       const T weight = next.tau * (top + next.inverse_pivot * product);
       subtract(pivot, mine, j, changed, top - weight, weight * next.inverse_pivot);
@@ -121,23 +121,15 @@ private:
     for (int row = slab_; row < rows; row += slabs_) {
       largest = fmax(largest, fabs(column[row]));
     }
-    largest = over_slabs(largest, [](T a, T b) { return fmax(a, b); });
+    largest = lanes_.reduce(largest, [](T a, T b) { return fmax(a, b); }, layout_.columns);
     constexpr int most = limits::max_exponent - 2;
     const int exponent = max(min(ilogb(largest), most), -most);
     const T scale = scalbn(T{1}, -exponent);
     for (int row = slab_; row < rows; row += slabs_) {
       column[row] *= scale;
     }
-    __syncwarp(mask_);
+    lanes_.sync();
     return scalbn(T{1}, exponent);
-  }
-
-  template <class Combine>
-  __device__ T over_slabs(T value, Combine combine) const {
-    for (int distance = layout_.columns; distance < layout_.lanes; distance *= 2) {
-      value = combine(value, __shfl_xor_sync(mask_, value, distance));
-    }
-    return value;
   }
 
   __device__ T dot_below(const T* vector, const T* column, int j, int rows) const {
@@ -146,13 +138,13 @@ private:
     for (int row = j + 1 + slab_; row < rows; row += slabs_) {
       sum += vector[row] * column[row];
     }
-    return over_slabs(sum, [](T a, T b) { return a + b; });
+    return lanes_.reduce(sum, [](T a, T b) { return a + b; }, layout_.columns);
   }
 
   /// Sets row `j` of the column to `top`, and takes `multiple` of the vector from the rows below.
   __device__ void subtract(const T* __restrict__ vector, T* __restrict__ column, int j, int rows,
                            T top, T multiple) const {
-    __syncwarp(mask_);
+    lanes_.sync();
     if (slab_ == 0 && j < rows) {
       column[j] = top;
     }
@@ -160,31 +152,30 @@ private:
     for (int row = j + 1 + slab_; row < rows; row += slabs_) {
       column[row] -= multiple * vector[row];
     }
-    __syncwarp(mask_);
+    lanes_.sync();
   }
 
   __device__ void load(const matrix_ref<T>& from, T* to) const {
-    element_walk<int>(from, rank_, layout_.lanes)
+    element_walk<int>(from, lanes_.rank, layout_.lanes)
         .template transfer<8>(
             from, [&](int row, int column, T value) { to[column * layout_.stride + row] = value; });
-    __syncwarp(mask_);
+    lanes_.sync();
   }
 
   template <class Entry>
   __device__ void store(const matrix_ref<T>& to, Entry entry) const {
-    __syncwarp(mask_);
-    for (element_walk<int> walk(to, rank_, layout_.lanes); !walk.done(); walk.next()) {
+    lanes_.sync();
+    for (element_walk<int> walk(to, lanes_.rank, layout_.lanes); !walk.done(); walk.next()) {
       to(walk.row(), walk.column()) = entry(walk.row(), walk.column());
     }
-    __syncwarp(mask_);
+    lanes_.sync();
   }
 
   lane_layout layout_;
-  int rank_;
+  lane_set lanes_;
   int column_;
   int slab_;
   int slabs_;
-  unsigned mask_;
   T* memory_;
 };
 
@@ -203,26 +194,19 @@ template <template <class> class Job, class T>
 __global__ void __launch_bounds__(warp_block_threads)
     warp_kernel(const Job<T> job, const lane_layout layout) {
   const lane_group<T> group(layout);
-  const int groups = warp_block_threads / layout.lanes;
-  for (index i = index{blockIdx.x} * groups + thread_index() / layout.lanes; i < job.a.count;
-       i += index{gridDim.x} * groups) {
-    group.run(job, i);
-  }
+  lane_set(layout.lanes).grid_for_each(job.a.count, [&](index i) { group.run(job, i); });
 }
 
 /// Lanes work on `columns` columns, and read `vectors` more.
 template <template <class> class Job, class T>
 status launch_warps(const Job<T>& job, index columns, index vectors, const env& where) {
-  const auto power_of_two = [](index least) {
-    return 1 << bit_width(least - 1);
-  };
   const index rows = job.a.shape.rows;
   lane_layout layout{};
-  layout.columns = power_of_two(columns);
+  layout.columns = lanes_for(columns);
   // Long vectors get more lanes, which bounds the shared memory of a warp's groups.
   const index for_vectors = ceil_div(rows * vectors, index{strip_width} * layout.columns);
   const index slabs = max(ceil_div(rows, rows_per_lane), for_vectors);
-  layout.lanes = min(layout.columns * power_of_two(slabs), warp_threads);
+  layout.lanes = lanes_for(layout.columns * slabs);
   layout.stride = static_cast<int>(rows | 1);
   layout.elements = static_cast<int>((columns + vectors) * layout.stride + vectors);
   const launch_shape shape{warp_block_threads, job.a.count * layout.lanes,
