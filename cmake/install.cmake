@@ -1,4 +1,4 @@
-# The headers, and a package config for find_package(ballast).
+# The headers, a package config for find_package(ballast), and an archive of both.
 
 include(CMakePackageConfigHelpers)
 
@@ -11,3 +11,9 @@ install(EXPORT ballast FILE ballast-config.cmake NAMESPACE ballast:: DESTINATION
 
 write_basic_package_version_file(${version_file} COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES ${version_file} DESTINATION ${package_dir})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_FILE_NAME ballast-${PROJECT_VERSION})
+  include(CPack)
+endif()

@@ -9,7 +9,8 @@ build_dir=$root/build/$preset
 PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin:$root/.deps/usr/bin
 
 libraries=(doctest-dev libbenchmark-dev libcli11-dev nlohmann-json3-dev)
-declare -A package_of_tool=([cmake]=cmake [ninja]=ninja-build [g++]=g++ [xz]=xz-utils)
+declare -A package_of_tool=([cmake]=cmake [ninja]=ninja-build [g++]=g++ [xz]=xz-utils
+  [git]=git [python3]=python3)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
@@ -51,6 +52,16 @@ build() {
     cmake -S "$root" --preset "$preset" --log-level=WARNING >/dev/null
     cmake --build "$build_dir" --parallel "$(nproc)" --target "$@" -- -k 0
   ) >&2 9>"$build_dir/.lock"
+}
+
+# Puts the Python tools on the PATH, in an environment of their own.
+use_python_tools() {
+  local tools=$root/build/python
+  python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+  [[ -x $tools/bin/pip ]] || python3 -m venv "$tools"
+  "$tools/bin/pip" install --quiet --disable-pip-version-check \
+    --requirement "$root/benchmark/tools/requirements.txt" >&2
+  PATH=$tools/bin:$PATH
 }
 
 # Prints the comment at the top of the running script.

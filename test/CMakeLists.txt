@@ -46,8 +46,4 @@ ballast_add_example_test(bfs)
 ballast_add_example_test(partition)
 ballast_add_example_test(group_trees)
 
-add_test(NAME package
-  COMMAND ${CMAKE_COMMAND} -E env CUDACXX=${CMAKE_CUDA_COMPILER} CMAKE_GENERATOR=${CMAKE_GENERATOR}
-          bash ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${PROJECT_SOURCE_DIR}
-          ${PROJECT_BINARY_DIR} "${CMAKE_CUDA_ARCHITECTURES}")
-set_tests_properties(package PROPERTIES COST 1000)  # the longest, so it starts first
+add_subdirectory(adoption)

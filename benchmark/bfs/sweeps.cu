@@ -1,6 +1,7 @@
 // Sweeps of the SM count and of each policy. Queues are compared pushing only, as a pull uses none.
 
 #include "benchmark/bfs/harness.cuh"
+#include "benchmark/support/sweep.hpp"
 
 namespace ballast::bench {
 namespace {
@@ -28,17 +29,15 @@ void sweep_capacity(const shared_workload& workload) {
 
 /// Each differs from the default in one way.
 void sweep_tuning(const shared_workload& workload) {
-  using queue = queue_policy<>;
-  using degrees = degree_policy<>;
   const auto add = [&](const char* name, auto policy) {
-    add_search(workload, std::string("tuning/") + name, with_workspace<decltype(policy)>());
+    add_search(workload, name, with_workspace<decltype(policy)>());
   };
-  add("default", bfs_policy<>{});
-  add("threads:512", bfs_policy<queue_policy<512>>{});
-  add("threads:512x2", bfs_policy<queue_policy<512, 1024, 2>>{});
-  add("thread_degree:8", bfs_policy<queue, degree_policy<8>>{});
-  add("hub_degree:512", bfs_policy<queue, degree_policy<4, 512>>{});
-  add("edge_divisor:40", bfs_policy<queue, degrees, adaptive_direction<40>>{});
+  add(BALLAST_SWEPT(bfs_policy<>));
+  add(BALLAST_SWEPT(bfs_policy<queue_policy<512>>));
+  add(BALLAST_SWEPT(bfs_policy<queue_policy<512, 1024, 2>>));
+  add(BALLAST_SWEPT(bfs_policy<queue_policy<>, degree_policy<8>>));
+  add(BALLAST_SWEPT(bfs_policy<queue_policy<>, degree_policy<4, 512>>));
+  add(BALLAST_SWEPT(bfs_policy<queue_policy<>, degree_policy<>, adaptive_direction<40>>));
 }
 
 void register_all() {

@@ -61,7 +61,7 @@ TEST_CASE("large bins in the given order, with a user's miner and a skewed parti
 
 TEST_CASE("64-bit ids and offsets, with a device partitioner and two tensor parts") {
   using policy = aggregate_policy<bin_policy<>, community_order<>, greedy_miner<>, tensor_cores<2>,
-                                  device_partitioner<lpt>, csr_policy<8, 3>>;
+                                  device_partitioner<lpt>, csr_policy<8>>;
   std::mt19937 random(2);
   const test_graph<std::uint64_t, std::int64_t> graph(mixed_graph(columns, random), columns);
   const auto plan = graph.planned<aggregate_plan<policy, std::uint64_t, std::int64_t>>();

@@ -77,15 +77,23 @@ public:
     edge_storage edges;
   };
 
-  __device__ bin_worker(TempStorage& storage, const problem_type& problem, int tile)
-      : storage_(storage), problem_(problem), tile_(tile) {}
+  __device__ bin_worker(TempStorage& storage, const problem_type& problem)
+      : storage_(storage),
+        problem_(problem),
+        tile_(blockIdx.x / problem.graph.blocks),
+        task_(blockIdx.x % problem.graph.blocks) {}
 
-  __device__ void run(const bin_task& task) const {
+  __device__ bool next_task() {
+    task_ = task().next;
+    return task_ != bin_task::none;
+  }
+
+  __device__ void run() const {
     const packed_graph& graph = problem_.graph;
-    const int first_place = task.bin * rows;
+    const int first_place = task().bin * rows;
     prefetch(&graph.remaining_offsets[first_place], rows + 1);
-    prefetch(graph.remaining_targets + task.first_remaining,
-             task.end_remaining - task.first_remaining);
+    prefetch(graph.remaining_targets + task().first_remaining,
+             task().end_remaining - task().first_remaining);
     prefetch(&graph.rows[first_place], rows);
 
     total_type totals[rows_per_team];
@@ -94,19 +102,21 @@ public:
       total = identity_piece<problem_type::size>(fold());
     }
     if (is_weighted()) {
-      for (int chunk = task.first_chunk; chunk < task.end_chunk; ++chunk) {
-        add_weighted(task.bin, chunk, totals);
+      for (int chunk = task().first_chunk; chunk < task().end_chunk; ++chunk) {
+        add_weighted(task().bin, chunk, totals);
       }
     } else {
-      add_chunks(task, totals);
+      add_chunks(totals);
     }
-    if (task.first_remaining < task.end_remaining) {
-      add_remaining(task, totals);
+    if (task().first_remaining < task().end_remaining) {
+      add_remaining(totals);
     }
-    write(task, totals);
+    write(totals);
   }
 
 private:
+  // A task is read again from the L1 cache at each use, as registers are short.
+  __device__ const bin_task& task() const { return problem_.graph.tasks[not_hoisted(task_)]; }
   __device__ int tile() const { return static_cast<int>(not_hoisted(tile_)); }
   __device__ const Fold& fold() const { return problem_.writer.fold; }
   __device__ lane_columns columns() const {
@@ -123,17 +133,17 @@ private:
     return gather_type(storage_.edges.gather, fold(), lane_team{bin_team_log2}, rows);
   }
 
-  __device__ void add_chunks(const bin_task& task, total_type (&totals)[rows_per_team]) const {
-    int chunk = task.first_chunk;
+  __device__ void add_chunks(total_type (&totals)[rows_per_team]) const {
+    int chunk = task().first_chunk;
     if constexpr (has_tensor_stage) {
-      if (chunk < task.end_of_dense && tensor_type(storage_.tensor, problem_.graph)
-                                           .sum(chunk, task.end_of_dense, reader(), totals)) {
-        chunk = task.end_of_dense;
+      if (chunk < task().end_of_dense && tensor_type(storage_.tensor, problem_.graph)
+                                             .sum(chunk, task().end_of_dense, reader(), totals)) {
+        chunk = task().end_of_dense;
       }
     }
     chunk_type stage(storage_.chunk, problem_.graph, fold());
-    for (const int end = task.end_chunk; chunk < end; ++chunk) {
-      stage.add(chunk, chunk + 1 < end, reader(), totals);
+    for (; chunk < task().end_chunk; ++chunk) {
+      stage.add(chunk, chunk + 1 < task().end_chunk, reader(), totals);
     }
   }
 
@@ -159,17 +169,18 @@ private:
     staged.run(fetch, resolve, slot_source<values>{storage_.edges.slots}, {}, totals);
   }
 
-  __device__ void add_remaining(const bin_task& task, total_type (&totals)[rows_per_team]) const {
+  __device__ void add_remaining(total_type (&totals)[rows_per_team]) const {
     const packed_graph& graph = problem_.graph;
     gather_type direct = gather();
     __syncthreads();
     direct.number_edges([&](int row) {
-      const int offset = __ldg(&graph.remaining_offsets[task.bin * rows + row]);
-      return min(max(offset, task.first_remaining), task.end_remaining) - task.first_remaining;
+      const int offset = __ldg(&graph.remaining_offsets[task().bin * rows + row]);
+      return min(max(offset, task().first_remaining), task().end_remaining) -
+             task().first_remaining;
     });
     __syncthreads();
     const auto fetch = [&](int /*row*/, int number) {
-      const int at = task.first_remaining + number;
+      const int at = task().first_remaining + number;
       const int index = is_weighted() ? __ldg(graph.remaining_edges + at) : 0;
       return edge{__ldg(graph.remaining_targets + at), 1, static_cast<Offset>(index)};
     };
@@ -180,11 +191,11 @@ private:
     direct.run(fetch, resolve, problem_.source, columns(), totals);
   }
 
-  __device__ void write(const bin_task& task, const total_type (&totals)[rows_per_team]) const {
-    if (task.slot != bin_task::none) {
+  __device__ void write(const total_type (&totals)[rows_per_team]) const {
+    if (task().slot != bin_task::none) {
 #pragma unroll
       for (int i = 0; i < rows_per_team; ++i) {
-        problem_.partials.at(task.slot, i * bin_teams + bin_team(),
+        problem_.partials.at(task().slot, i * bin_teams + bin_team(),
                              tile() * bin_team_lanes + bin_lane()) = totals[i];
       }
       return;
@@ -192,7 +203,7 @@ private:
     placed_row placed[rows_per_team];
 #pragma unroll
     for (int i = 0; i < rows_per_team; ++i) {
-      placed[i] = problem_.graph.rows[task.bin * rows + i * bin_teams + bin_team()];
+      placed[i] = problem_.graph.rows[task().bin * rows + i * bin_teams + bin_team()];
     }
 #pragma unroll
     for (int i = 0; i < rows_per_team; ++i) {
@@ -205,19 +216,17 @@ private:
   TempStorage& storage_;
   const problem_type& problem_;
   int tile_;
+  int task_;
 };
 
 #pragma GCC visibility push(hidden)
 template <class Worker, int BlocksPerSm>
 __global__ void __launch_bounds__(block_threads, BlocksPerSm)
     bin_aggregate_kernel(const __grid_constant__ typename Worker::problem_type problem) {
-  const unsigned blocks = problem.graph.blocks;
-  const Worker worker(dynamic_shared<typename Worker::TempStorage>(), problem, blockIdx.x / blocks);
-  for (auto index = static_cast<int>(blockIdx.x % blocks); index != bin_task::none;) {
-    const bin_task& task = problem.graph.tasks[index];
-    worker.run(task);
-    index = task.next;
-  }
+  Worker worker(dynamic_shared<typename Worker::TempStorage>(), problem);
+  do {
+    worker.run();
+  } while (worker.next_task());
 }
 #pragma GCC visibility pop
 

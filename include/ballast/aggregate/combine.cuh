@@ -44,7 +44,7 @@ struct output_row {
 #pragma GCC visibility push(hidden)
 /// `rows(place)` gives the `output_row` at that place, counted through all groups.
 template <class Writer, class Rows>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, 2)
     combine_kernel(const __grid_constant__ Writer writer, Rows rows,
                    tiling<Writer::piece_size> tiles, const split_group* splits,
                    unsigned blocks_per_split,

@@ -14,7 +14,7 @@
 namespace ballast {
 
 /// A bin is `Rows` rows of Y, which one block holds in registers, 128 bytes of each at a time.
-template <int Rows = 128, int BlocksPerSm = Rows <= 128 ? 4 : 3>
+template <int Rows = 128, int BlocksPerSm = Rows <= 128 ? 4 : 2>
 struct bin_policy {
   static_assert(Rows == 64 || Rows == 128 || Rows == 256, "Rows must be 64, 128 or 256");
   static_assert(BlocksPerSm >= 1 && BlocksPerSm <= 4, "BlocksPerSm must be from 1 to 4");
@@ -56,7 +56,7 @@ struct no_tensor_cores {
 };
 
 /// For graphs with no plan, and plans with no bins. Each lane has `Batch` loads in flight.
-template <int Batch = 4, int BlocksPerSm = 4>
+template <int Batch = 4, int BlocksPerSm = 16 / Batch>
 struct csr_policy {
   static_assert(Batch == 4 || Batch == 8, "Batch must be 4 or 8");
   static_assert(BlocksPerSm >= 1 && BlocksPerSm <= 4, "BlocksPerSm must be from 1 to 4");

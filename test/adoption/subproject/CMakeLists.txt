@@ -4,7 +4,7 @@ cmake_minimum_required(VERSION 3.25)
 project(subproject_user LANGUAGES CXX)
 
 add_subdirectory(${BALLAST_DIR} ballast)
-add_executable(program program.cpp)
+add_executable(program ../host_program.cpp)
 target_link_libraries(program PRIVATE ballast::ballast)
 
 get_property(targets DIRECTORY ${BALLAST_DIR} PROPERTY BUILDSYSTEM_TARGETS)
