@@ -38,9 +38,9 @@ void add(const char* job, const shape& size, const std::string& who, const Prepa
       meter.measure(call);
     }
   };
-  const bool is_long =
-      emulator::active() || size.work() > 1e11 || (who == "peer" && size.count > 1);
-  add_device_benchmark(name, run, is_long ? 1 : 5);
+  const bool is_long = size.work() > 1e11 || (who == "peer" && size.count > 1);
+  const int timed_runs = is_long ? 2 : 5;
+  add_device_benchmark(name, run, emulator::active() ? 1 : timed_runs);
 }
 
 /// `call(problem, env)` with a workspace that suits any call.
