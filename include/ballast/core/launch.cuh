@@ -53,8 +53,11 @@ status allow_shared_bytes(Kernel kernel, std::size_t bytes, int device) {
                             " bytes of shared memory a block, but this device has " +
                             std::to_string(most));
   }
+  // Always the same limit, so that another thread's smaller launch cannot lower it under ours.
+  cudaFuncAttributes attributes{};
+  BALLAST_TRY(cuda_status(cudaFuncGetAttributes(&attributes, kernel), "querying a kernel"));
   return cuda_status(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                          static_cast<int>(bytes)),
+                                          most - static_cast<int>(attributes.sharedSizeBytes)),
                      "raising the shared memory limit");
 }
 
