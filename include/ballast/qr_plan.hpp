@@ -100,6 +100,7 @@ void replan_qr(qr_plan& plan, std::size_t kept, const qr_model& model) {
   for (qr_step step : plan_qr<Policy>(plan.rows - done, plan.columns - done, model).steps) {
     step.panel_start += start;
     step.panel_end += start;
+    step.update_start += start;
     step.update_end += start;
     plan.steps.push_back(step);
   }

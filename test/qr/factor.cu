@@ -60,8 +60,10 @@ TEST_CASE_TEMPLATE("random matrices are within 10 times of LAPACK's ratios", T, 
       CHECK(ours.ratio<T>(a) < 10 * theirs.ratio<T>(a));
       CHECK(distance(ours.a, theirs.a, theirs.a) < 1e4 * epsilon<T>);
     }
-    const matrix positive(m, std::min(n, 30), [&](int i, int j) { return static_cast<T>((a(i, j) + 1) / 2); });
-    CHECK(factor<T>(positive, layout::columns, where).template ratio<T>(positive) < 10 * lapack_qr<T>(positive).template ratio<T>(positive));
+    const matrix positive(m, std::min(n, 30),
+                          [&](int i, int j) { return static_cast<T>((a(i, j) + 1) / 2); });
+    CHECK(factor<T>(positive, layout::columns, where).template ratio<T>(positive) <
+          10 * lapack_qr<T>(positive).template ratio<T>(positive));
   });
 }
 

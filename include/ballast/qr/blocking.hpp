@@ -62,7 +62,7 @@ struct shortest_path_blocking {
     struct node {
       int width;
       qr_costs::panel_cost panel;
-      double rest;  // from its end to the matrix's
+      double rest;  // from the start of its update to the end
       int next;     // the choice that follows it
     };
     const std::int64_t places = detail::ceil_div(costs.diagonal(), strip_width);

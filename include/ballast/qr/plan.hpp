@@ -16,9 +16,10 @@ namespace ballast {
 struct qr_step {
   int width = 0;
   bool on_host = false;  // where the panel is factored
-  // Predicted, in seconds from the start. The update starts as the panel ends.
+  // Predicted, in seconds from the start.
   double panel_start = 0;
   double panel_end = 0;
+  double update_start = 0;
   double update_end = 0;
 };
 
@@ -89,9 +90,9 @@ public:
     return update(first, width, columns_ - first - width);
   }
 
-  /// The expected time from one panel's end to the next one's. `ahead` is the next panel's update,
-  /// and `whole` that of all columns. Where two noisy times are close, the later is later than
-  /// either on average. This hyperbola is exact for equal normal times, and for distant ones.
+  /// The expected time from one update's start to the next one's. `ahead` is the next panel's
+  /// update, and `whole` that of all columns. Where two noisy times are close, the later is later
+  /// than either on average. This hyperbola is exact for equal normal times, and for distant ones.
   double stage(double ahead, const panel_cost& next, double whole) const {
     constexpr double two_over_pi = 0.6366197723675814;
     if (next.seconds == 0) {
@@ -121,15 +122,17 @@ public:
       qr_step step{clipped(first, wanted)};
       const panel_cost cost = panel(first, step.width);
       step.on_host = cost.on_host;
-      step.panel_end = cost.seconds;
+      step.update_start = cost.seconds;
       if (!result.steps.empty()) {
         const qr_step& previous = result.steps.back();
         const std::int64_t before = first - previous.width;
         const double ahead = update(before, previous.width, step.width);
-        step.panel_start = previous.panel_end + ahead;
-        step.panel_end = previous.panel_end + stage(ahead, cost, update(before, previous.width));
+        step.panel_start = previous.update_start + ahead;
+        step.update_start =
+            previous.update_start + stage(ahead, cost, update(before, previous.width));
       }
-      step.update_end = step.panel_end + update(first, step.width);
+      step.panel_end = step.panel_start + cost.seconds;
+      step.update_end = step.update_start + update(first, step.width);
       result.steps.push_back(step);
       first += step.width;
     }

@@ -14,8 +14,8 @@ inline constexpr int chunk_width = 96;
 
 inline constexpr int team_block_threads = 256;
 
-/// How far downdating may magnify the rounding of an inner product before it is measured again. At 8,
-/// random matrices of positive entries can reach ten times LAPACK's error.
+/// How far downdating may magnify the rounding of an inner product before it is measured again. At
+/// 8, random matrices of positive entries can reach ten times LAPACK's error.
 inline constexpr double max_error_growth = 3;
 
 /// A block's fewest rows. Below this, a larger team costs more in exchanges than it saves.
