@@ -8,7 +8,7 @@ preset=${BALLAST_PRESET:-default}
 build_dir=$root/build/$preset
 PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin:$root/.deps/usr/bin
 
-libraries=(doctest-dev libbenchmark-dev libcli11-dev nlohmann-json3-dev)
+libraries=(doctest-dev libbenchmark-dev libcli11-dev libdlpack-dev nlohmann-json3-dev)
 declare -A package_of_tool=([cmake]=cmake [ninja]=ninja-build [g++]=g++ [xz]=xz-utils
   [git]=git [python3]=python3)
 
