@@ -31,6 +31,7 @@ ballast_add_test(bfs_calls bfs/calls.cu)
 ballast_add_test(bfs_policies bfs/policies.cu)
 ballast_add_test(partition_device partition/device.cu)
 add_subdirectory(partition)
+add_subdirectory(qr)
 
 add_subdirectory(aggregate)
 
@@ -45,5 +46,6 @@ ballast_add_example_test(aggregate)
 ballast_add_example_test(bfs)
 ballast_add_example_test(partition)
 ballast_add_example_test(group_trees)
+ballast_add_example_test(qr)
 
 add_subdirectory(adoption)
