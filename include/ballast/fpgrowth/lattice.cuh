@@ -1,0 +1,102 @@
+// The supports of all subsets of a few items at once, in place of the last levels of the search.
+//
+// A cell for each subset first gets the weight of the rows that have exactly those items. Then each
+// item in turn adds the cells with it to the cells without it (Yates's algorithm). Every lane
+// works, and no branch depends on the data.
+
+#pragma once
+
+#include <ballast/fpgrowth/mask_rows.cuh>
+
+namespace ballast::detail::fp {
+
+template <class Policy, int Threads>
+class lattice {
+  using team = fp::team<Threads>;
+
+public:
+  /// Over the first `items` of `bench.lattice_items`.
+  __device__ lattice(workbench<Policy, Threads>& bench, int items)
+      : bench_(bench), items_(items), quads_(1U << max(items - 2, 0)) {}
+
+  /// `support` is the weight of all the rows.
+  __device__ void count(const mask_rows<Policy, Threads>& rows, unsigned support) const {
+    team::for_each(quads_, [&](unsigned quad) {
+      bench_.cell_quads[quad] = {items_ == 0 ? support : 0, 0, 0, 0};
+    });
+    team::sync();
+    if (items_ > 0) {
+      add_rows(rows);
+      add_supersets();
+    }
+  }
+
+  /// Calls `body(cell, support)` for this thread's cells. Cells past the last have support 0.
+  template <class Body>
+  __device__ void for_each(Body body) const {
+    team::for_each(quads_, [&](unsigned quad) {
+      // The two lowest items are added here, in registers.
+      const uint4 cells = bench_.cell_quads[quad];
+      body(4 * quad, cells.x + cells.y + cells.z + cells.w);
+      body(4 * quad + 1, cells.y + cells.w);
+      body(4 * quad + 2, cells.z + cells.w);
+      body(4 * quad + 3, cells.w);
+    });
+  }
+
+private:
+  __device__ void add_rows(const mask_rows<Policy, Threads>& rows) const {
+    item_mask bits[Policy::lattice_items];
+#pragma unroll
+    for (int i = 0; i < Policy::lattice_items; ++i) {
+      bits[i] = i < items_ ? item_mask{1} << bench_.lattice_items[i] : 0;
+    }
+    rows.for_each([&](item_mask mask, unsigned weight) {
+      unsigned cell = 0;
+#pragma unroll
+      for (int i = 0; i < Policy::lattice_items; ++i) {
+        cell |= (mask & bits[i]) != 0 ? 1U << i : 0;
+      }
+      atomicAdd(&bench_.cells[cell], weight);
+    });
+    team::sync();
+  }
+
+  __device__ static void add(uint4& to, const uint4& from) {
+    to = {to.x + from.x, to.y + from.y, to.z + from.z, to.w + from.w};
+  }
+
+  /// Two items a step, which halves the traffic, after one alone if their number is odd.
+  __device__ void add_supersets() const {
+    uint4* const quads = bench_.cell_quads;
+    unsigned bit = quads_ / 2;
+    if (items_ > 2 && items_ % 2 == 1) {
+      team::for_each(bit, [&](unsigned quad) { add(quads[quad], quads[quad + bit]); });
+      team::sync();
+      bit /= 2;
+    }
+    for (bit /= 2; bit > 0; bit /= 4) {
+      team::for_each(quads_ / 4, [&](unsigned i) {
+        uint4* const first = quads + 4 * i - 3 * (i & (bit - 1));  // two zero bits at `bit`
+        uint4 neither = first[0];
+        uint4 low = first[bit];
+        uint4 high = first[2 * bit];
+        const uint4 both = first[3 * bit];
+        add(neither, low);
+        add(low, both);
+        add(high, both);
+        add(neither, high);
+        first[0] = neither;
+        first[bit] = low;
+        first[2 * bit] = high;
+      });
+      team::sync();
+    }
+  }
+
+  workbench<Policy, Threads>& bench_;
+  int items_;
+  unsigned quads_;
+};
+
+}  // namespace ballast::detail::fp

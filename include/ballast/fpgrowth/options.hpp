@@ -1,0 +1,150 @@
+// What a caller asks the miner for.
+
+#pragma once
+
+#include <ballast/core/status.hpp>
+
+#include <algorithm>
+#include <charconv>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <iterator>
+#include <limits>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <variant>
+
+namespace ballast {
+
+/// A ratio from 0 to 1 that is compared in integers.
+struct fraction {
+  fraction(std::uint64_t top, std::uint64_t bottom) : numerator(top), denominator(bottom) {}
+
+  /// The shortest decimal that reads back as `value`, so 0.28 is 28/100, rounded up at the 18th
+  /// place. A value that is not from 0 to 1 gives a fraction that every call refuses.
+  template <class Real, class = std::enable_if_t<std::is_arithmetic_v<Real>>>
+  fraction(Real value) : numerator(value == 1 ? 1 : 0), denominator(value >= 0 && value <= 1) {
+    if constexpr (std::is_floating_point_v<Real>) {
+      if (value > 0 && value < 1) {
+        read_decimals(value < 1e-18 ? static_cast<Real>(1e-18) : value);
+      }
+    }
+  }
+
+  bool is_valid() const { return denominator > 0 && numerator <= denominator; }
+
+  /// This much of `whole`, rounded up.
+  std::uint64_t of(std::uint64_t whole) const {
+    return (__uint128_t{whole} * numerator + denominator - 1) / denominator;
+  }
+
+  std::uint64_t numerator;
+  std::uint64_t denominator;
+
+private:
+  template <class Real>
+  void read_decimals(Real value) {
+    char text[64];
+    const char* const end =
+        std::to_chars(text, std::end(text), value, std::chars_format::fixed).ptr;
+    const char* digit = text + 2;  // after "0."
+    for (int place = 0; place < 18 && digit != end; ++place, ++digit) {
+      numerator = numerator * 10 + (*digit - '0');
+      denominator *= 10;
+    }
+    numerator += digit == end ? 0 : 1;
+  }
+};
+
+/// An itemset is frequent if at least this many transactions hold it.
+struct min_count {
+  std::int64_t transactions;
+};
+
+/// An itemset is frequent if at least this share of the transactions hold it.
+struct min_support {
+  fraction share;
+};
+
+enum class itemset_kind : std::uint8_t {
+  frequent,
+  closed,   // no superset has the same support
+  maximal,  // no superset is frequent
+};
+
+/// Part `index` of a job that is split `count` ways.
+struct fpgrowth_shard {
+  int index = 0;
+  int count = 1;
+};
+
+struct fpgrowth_progress {
+  bool listing;            // false while counting, which a call may do first and more than once
+  double done;             // an estimate that rises from 0 to 1 in each count or listing
+  std::uint64_t itemsets;  // found in it so far
+};
+
+struct fpgrowth_options {
+  fpgrowth_options(min_count least) : threshold(least) {}
+  fpgrowth_options(min_support least) : threshold(least) {}
+
+  std::variant<min_count, min_support> threshold;
+  itemset_kind kind = itemset_kind::frequent;
+
+  /// Leaves out longer itemsets. It does not change which ones are closed or maximal.
+  std::optional<std::int64_t> max_length;
+
+  /// Keeps the k most frequent itemsets. Which of those tied for last place are kept may vary.
+  std::optional<std::int64_t> top_k;
+
+  fpgrowth_shard shard;
+
+  /// The most scratch memory to use, in bytes. By default, `fpgrowth_workspace_bytes`.
+  std::optional<std::size_t> memory_budget;
+
+  /// Called between launches, on the calling thread. Returning false cancels the call.
+  std::function<bool(const fpgrowth_progress&)> on_progress;
+};
+
+namespace detail::fp {
+
+inline status check_positive(const char* name, std::int64_t value) {
+  return value >= 1 ? status{}
+                    : invalid_argument(std::string(name) + " is " + std::to_string(value) +
+                                       ", but must be at least 1");
+}
+
+inline status check_options(const fpgrowth_options& options) {
+  if (const auto* const support = std::get_if<min_support>(&options.threshold)) {
+    if (!support->share.is_valid() || support->share.numerator == 0) {
+      return invalid_argument("min_support must be above 0, and at most 1");
+    }
+  } else {
+    BALLAST_TRY(check_positive("min_count", std::get<min_count>(options.threshold).transactions));
+  }
+  BALLAST_TRY(check_positive("max_length", options.max_length.value_or(1)));
+  BALLAST_TRY(check_positive("top_k", options.top_k.value_or(1)));
+  const auto [index, count] = options.shard;
+  if (index < 0 || index >= count) {
+    return invalid_argument("there is no shard " + std::to_string(index) + " of " +
+                            std::to_string(count) + "; they are numbered from 0");
+  }
+  if (options.top_k && count > 1) {
+    return invalid_argument("top_k needs the whole job, but shard names a part of it");
+  }
+  return {};
+}
+
+/// The threshold as a count, from 1 to `transactions + 1`.
+inline unsigned threshold_count(const fpgrowth_options& options, std::int64_t transactions) {
+  const auto* const support = std::get_if<min_support>(&options.threshold);
+  const std::int64_t count = support != nullptr
+                                 ? static_cast<std::int64_t>(support->share.of(transactions))
+                                 : std::get<min_count>(options.threshold).transactions;
+  return static_cast<unsigned>(std::clamp<std::int64_t>(count, 1, transactions + 1));
+}
+
+}  // namespace detail::fp
+}  // namespace ballast

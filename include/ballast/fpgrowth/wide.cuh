@@ -1,0 +1,238 @@
+// A task of a wide subproblem: projects through the paths that the header table lists for its item.
+//
+// If many items stay frequent, the result is wide again, with a header table of its own. Otherwise
+// its paths become bit masks. Either way, one narrow task carries on, and does the reporting.
+
+#pragma once
+
+#include <ballast/fpgrowth/ranking.cuh>
+#include <ballast/fpgrowth/workbench.cuh>
+
+namespace ballast::detail::fp {
+
+template <class Policy, int Threads>
+class wide_miner {
+  using team = fp::team<Threads>;
+  using bench_type = workbench<Policy, Threads>;
+
+  /// The arrays of its allocation. A narrow result uses the two row arrays for masks and weights.
+  enum piece : std::uint8_t { record, tasks, row_items, row_paths, members, ids };
+
+public:
+  __device__ wide_miner(const round& current, bench_type& bench, const task& given)
+      : round_(current),
+        bench_(bench),
+        parent_(*given.parent),
+        branch_(given.wide),
+        support_(given.support),
+        width_(asked().whole_rows() ? parent_.width : branch_.item),
+        tallies_(team::is_warp || width_ <= bench_type::tally_count
+                     ? bench.tallies
+                     : current.spill + std::size_t{current.spill_width} * blockIdx.x) {
+    if (!asked().whole_rows() && parent_.stem.required + 1 == asked().max_length) {
+      width_ = 0;
+    }
+  }
+
+  /// Returns false if there was no room.
+  __device__ bool run() {
+    tally_items();
+    bool disqualified = false;
+    const auto [before, total] = team::sum(take_census(disqualified), bench_.census_sums);
+    subproblem result{extend(parent_.stem, 1, total.perfect, asked())};
+    if (team::any(disqualified) || result.stem.required > asked().max_length) {
+      return true;
+    }
+    const bool stays_wide = total.kept > Policy::mask_items;
+    result.rows = stays_wide || total.kept == 0 ? 0 : branch_.path_count;
+    if (!allocate(result, total, stays_wide)) {
+      return false;
+    }
+
+    renumber_items(result, before, stays_wide);
+    narrow_branch rest{};
+    if (stays_wide) {
+      write_paths(result, total);
+    } else {
+      write_masks(result);
+      result.items = first_bits(total.kept);
+      rest.extensions = first_bits(total.extensions);
+    }
+    if (team::leads()) {
+      *bench_.template piece<subproblem>(record) = result;
+      // An itemset that stays wide has frequent supersets, which its narrow task could not see.
+      if (!stays_wide || asked().kind != itemset_kind::maximal) {
+        task carry_on{bench_.template piece<subproblem>(record), support_, false, {}};
+        carry_on.narrow = rest;
+        round_.publish(bench_.template piece<task>(tasks)[stays_wide ? total.extensions : 0],
+                       carry_on, result.rows > Policy::warp_rows ? for_block : for_warp);
+      }
+    }
+    return true;
+  }
+
+private:
+  __device__ const query& asked() const { return round_.query; }
+
+  __device__ static item_mask first_bits(unsigned count) {
+    return count == 64 ? ~item_mask{0} : (item_mask{1} << count) - 1;
+  }
+
+  __device__ unsigned item_at(const path& row, unsigned i) const {
+    return __ldg(parent_.path_items + row.begin + i);
+  }
+
+  __device__ void tally_items() {
+    team::for_each(width_, [&](unsigned item) { tallies_[item] = {0, 0}; });
+    team::sync();
+    team::for_each(width_ == 0 ? 0 : branch_.path_count, [&](unsigned index) {
+      const path row = branch_.paths[index];
+      // Paths start alike, so lanes start at different places to spread their atomics.
+      unsigned i = __umulhi(index << 27, row.length);
+      for (unsigned step = 0; step < row.length; ++step, i = next_slot(i, row.length)) {
+        item_tally& tally = tallies_[item_at(row, i)];
+        atomicAdd(&tally.support, row.weight);
+        atomicAdd(&tally.paths, 1);
+      }
+    });
+    team::sync();
+  }
+
+  /// Calls `body(item, what it adds to a census)` for this thread's run of the items.
+  template <class Body>
+  __device__ void for_own_items(Body body) const {
+    const unsigned run = ceil_div(width_, Threads) | 1;  // odd, against bank conflicts
+    const unsigned first = team::rank() * run;
+    for (unsigned item = first; item < min(first + run, width_); ++item) {
+      const item_tally tally = tallies_[item];
+      if (tally.support < asked().min_count || item == branch_.item) {
+        body(item, census{});
+      } else if (tally.support == support_) {
+        body(item, census{0, 0, 1, 0});
+      } else {
+        body(item, census{1, item < branch_.item ? 1U : 0U, 0, tally.paths});
+      }
+    }
+  }
+
+  /// An item after the pivot that is in every row belongs to every closed itemset below. Those are
+  /// found under that item instead.
+  __device__ census take_census(bool& disqualified) const {
+    census own{};
+    for_own_items([&](unsigned item, const census& one) {
+      own = own + one;
+      disqualified = disqualified || (one.perfect != 0 && item > branch_.item);
+    });
+    return own;
+  }
+
+  __device__ bool allocate(subproblem& result, const census& total, bool stays_wide) {
+    const std::size_t named = asked().lists ? 1 : 0;
+    if (!bench_.allocate(
+            round_.arena, sizeof(subproblem),
+            sizeof(task) * (stays_wide ? total.extensions + 1 : 1),
+            stays_wide ? sizeof(unsigned) * total.paths : sizeof(item_mask) * result.rows,
+            stays_wide ? sizeof(path) * total.paths : sizeof(unsigned) * result.rows,
+            named * sizeof(member) * result.stem.size(), named * sizeof(unsigned) * total.kept)) {
+      return false;
+    }
+    result.stem.members = bench_.template piece<member>(members);
+    result.ids = bench_.template piece<unsigned>(ids);
+    result.width = total.kept;
+    return true;
+  }
+
+  /// Turns each tally into the item's new number and the start of its header list, and publishes
+  /// the tasks of a wide result.
+  __device__ void renumber_items(const subproblem& result, census next, bool stays_wide) {
+    member* const added = result.stem.members + parent_.stem.size();
+    if (asked().lists) {
+      bench_type::inherit(parent_.stem, result.stem);
+      if (team::leads()) {
+        added[0] = {parent_.ids[branch_.item], member::required};
+      }
+    }
+    for_own_items([&](unsigned item, const census& one) {
+      if (asked().lists && one.perfect != 0) {
+        added[1 + next.perfect] = {parent_.ids[item], perfect_role(asked())};
+      }
+      if (asked().lists && one.kept != 0) {
+        bench_.template piece<unsigned>(ids)[next.kept] = parent_.ids[item];
+      }
+      if (stays_wide && one.extensions != 0) {
+        publish_branch(tallies_[item].support,
+                       {bench_.template piece<path>(row_paths) + next.paths, one.paths, next.kept});
+      }
+      tallies_[item] = {one.kept != 0 ? next.kept : no_item, next.paths};
+      next = next + one;
+    });
+    team::sync();
+  }
+
+  __device__ void publish_branch(unsigned support, const wide_branch& branch) const {
+    // The child's width is at most this task's.
+    const unsigned width = asked().whole_rows() ? width_ : branch.item;
+    const bool fits_warp = width <= workbench<Policy, warp_threads>::tally_count &&
+                           branch.path_count <= Policy::warp_rows / typical_path_length;
+    round_.publish(bench_.template piece<task>(tasks)[branch.item],
+                   {bench_.template piece<subproblem>(record), support, true, {branch}},
+                   fits_warp ? for_warp : for_block);
+  }
+
+  /// Calls `body(new number)` for each kept item of `row`, in order.
+  template <class Body>
+  __device__ void for_kept_items(const path& row, Body body) const {
+    for (unsigned i = 0; i < row.length; ++i) {
+      item_tally& tally = tallies_[item_at(row, i)];
+      if (tally.support != no_item) {
+        body(tally.support, tally.paths);
+      }
+    }
+  }
+
+  __device__ void write_paths(subproblem& result, const census& total) {
+    unsigned* const items = bench_.template piece<unsigned>(row_items);
+    path* const lists = bench_.template piece<path>(row_paths);
+    result.path_items = items;
+    team::for_each(total.extensions == 0 ? 0 : branch_.path_count, [&](unsigned index) {
+      const path row = branch_.paths[index];
+      unsigned length = 0;
+      for_kept_items(row, [&](unsigned /*item*/, unsigned& /*list_end*/) { ++length; });
+      const unsigned begin = atomicAdd(&bench_.cursor, length);
+      unsigned depth = 0;
+      for_kept_items(row, [&](unsigned item, unsigned& list_end) {
+        items[begin + depth] = item;
+        lists[atomicAdd(&list_end, 1)] = {begin, asked().whole_rows() ? length : depth, row.weight};
+        ++depth;
+      });
+    });
+  }
+
+  __device__ void write_masks(subproblem& result) {
+    item_mask* const masks = bench_.template piece<item_mask>(row_items);
+    unsigned* const weights = bench_.template piece<unsigned>(row_paths);
+    result.masks = masks;
+    result.weights = weights;
+    team::for_each(result.rows, [&](unsigned index) {
+      const path row = branch_.paths[index];
+      item_mask mask = 0;
+      for_kept_items(row,
+                     [&](unsigned item, unsigned& /*list_end*/) { mask |= item_mask{1} << item; });
+      masks[index] = mask;
+      weights[index] = row.weight;
+    });
+  }
+
+  /// A path costs about as much as this many masks.
+  static constexpr unsigned typical_path_length = 8;
+
+  const round& round_;
+  bench_type& bench_;
+  const subproblem& parent_;
+  wide_branch branch_;
+  unsigned support_;
+  unsigned width_;
+  item_tally* tallies_;
+};
+
+}  // namespace ballast::detail::fp
