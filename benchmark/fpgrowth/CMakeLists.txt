@@ -1,0 +1,3 @@
+ballast_add_benchmark(allocator allocator.cu)
+ballast_add_benchmark(fpgrowth miner.cu)
+ballast_add_benchmark(fpgrowth_sweeps sweeps.cu)
