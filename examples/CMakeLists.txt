@@ -7,6 +7,9 @@ target_include_directories(device_graph PUBLIC ${PROJECT_SOURCE_DIR})
 ballast_add_program(example_bfs bfs.cu)
 target_link_libraries(example_bfs PRIVATE CLI11::CLI11 device_graph)
 
+ballast_add_program(example_fpgrowth fpgrowth.cu)
+target_link_libraries(example_fpgrowth PRIVATE CLI11::CLI11)
+
 foreach(name partition group_trees)
   ballast_add_program(example_${name} ${name}.cpp)
   target_link_libraries(example_${name} PRIVATE CLI11::CLI11)
