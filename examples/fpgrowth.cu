@@ -21,6 +21,8 @@ namespace support = ballast::support;
 using item = std::uint32_t;
 using transactions_view = ballast::csr_view<item, std::int64_t>;
 
+constexpr int generated_count = 10;
+
 struct options {
   static constexpr const char* description = "Frequent itemsets and association rules on the GPU";
 
@@ -67,10 +69,10 @@ struct options {
   }
 
   ballast::fpgrowth_options mining() const {
-    if (file && !min_count && !min_support) {
+    if (file && !min_count && !min_support && !top) {
       throw std::invalid_argument("give --min-count or --min-support");
     }
-    ballast::fpgrowth_options result = ballast::min_count{min_count.value_or(10)};
+    ballast::fpgrowth_options result = ballast::min_count{min_count.value_or(file ? 1 : generated_count)};
     if (min_support) {
       result.threshold = ballast::min_support{*min_support};
     }
@@ -170,12 +172,11 @@ void list_itemsets(const options& given, const io::basket_list& baskets,
 
 /// Compares the device's frequent itemsets with a sequential miner's.
 void check(const io::basket_list& baskets, const transactions_view& transactions) {
-  constexpr int count = 10;
   ballast::itemsets<item> found;
-  ballast::fpgrowth(transactions, ballast::min_count{count}, found).or_throw();
+  ballast::fpgrowth(transactions, ballast::min_count{generated_count}, found).or_throw();
   support::support_map supports;
   support::host_itemsets(found.view()).add_to(supports);
-  if (supports != support::mine_sequentially(baskets, count)) {
+  if (supports != support::mine_sequentially(baskets, generated_count)) {
     throw std::logic_error("the check failed: a sequential miner finds other itemsets");
   }
 }

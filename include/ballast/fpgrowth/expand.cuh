@@ -13,13 +13,13 @@
 
 namespace ballast::detail::fp {
 
-/// A place in a run of itemsets.
+/// A place in a run of itemsets. Their number saturates, as top_k may want a few of 2^64 or more.
 struct position {
   std::uint64_t itemset;
   std::uint64_t item;
 
   __host__ __device__ friend position operator+(const position& a, const position& b) {
-    return {a.itemset + b.itemset, a.item + b.item};
+    return {a.itemset + min(b.itemset, ~a.itemset), a.item + b.item};
   }
 };
 
@@ -84,7 +84,7 @@ __global__ void __launch_bounds__(streaming_threads)
   grid_for_each(families.count, [&](unsigned i) {
     const family group = families.records.template at<family>(families.handles[i]);
     const extent size = family_extent(group.least_length(), group.owner->stem.optional, max_length);
-    sizes[i] = {size.itemsets, size.items};
+    sizes[i] = {size.saturated(), size.items};
   });
 }
 

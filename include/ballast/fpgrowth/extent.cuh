@@ -11,6 +11,8 @@ struct extent {
   unsigned long long items;  // their lengths added up, modulo 2^64
   unsigned overflowed;       // nonzero if there are 2^64 itemsets or more
 
+  __host__ __device__ std::uint64_t saturated() const { return overflowed != 0 ? ~0ULL : itemsets; }
+
   __host__ __device__ friend extent operator+(const extent& a, const extent& b) {
     const unsigned long long itemsets = a.itemsets + b.itemsets;
     return {itemsets, a.items + b.items,

@@ -122,9 +122,7 @@ private:
 
   std::uint64_t wanted() const { return options_.top_k ? *options_.top_k : no_limit; }
 
-  std::uint64_t saturated_count() const {
-    return search_.found().overflowed != 0 ? no_limit : search_.found().itemsets;
-  }
+  std::uint64_t saturated_count() const { return search_.found().saturated(); }
 
   /// The query for the itemsets of at least this support.
   query from_support(unsigned least) const {
@@ -187,7 +185,7 @@ private:
     while (!search_.is_finished() && (enough == no_limit || saturated_count() < enough)) {
       family_list listed{};
       BALLAST_TRY(search_.step(listed));
-      if (search_.found().overflowed != 0 && (asked.lists || enough == no_limit)) {
+      if (search_.found().overflowed != 0 && enough == no_limit) {
         return {status_code::out_of_range,
                 "there are 2^64 itemsets or more; raise the threshold, limit the length, or ask "
                 "for the closed ones"};

@@ -35,9 +35,9 @@ struct fraction {
 
   bool is_valid() const { return denominator > 0 && numerator <= denominator; }
 
-  /// This much of `whole`, rounded up.
+  /// This much of `whole`, rounded up; 0 if this is not valid.
   std::uint64_t of(std::uint64_t whole) const {
-    return (__uint128_t{whole} * numerator + denominator - 1) / denominator;
+    return is_valid() ? (__uint128_t{whole} * numerator + denominator - 1) / denominator : 0;
   }
 
   std::uint64_t numerator;

@@ -115,18 +115,19 @@ inline std::string_view item_name(const line_reader& lines, std::string_view fie
 /// A table of flags would read as baskets of the same two items.
 inline void refuse_flags(line_reader lines, const basket_layout& layout) {
   next_basket_line(lines);
-  const std::size_t columns = row(lines.line(), layout.separator).size();
+  const row header(lines.line(), layout.separator);
+  const std::size_t columns = is_all_numbers(header) ? 0 : header.size();
   bool has_rows = false;
   for (row fields; next_basket_line(lines); has_rows = true) {
     fields.split(lines.line(), layout.separator);
-    for (std::size_t i = 1; i < columns; ++i) {
+    for (std::size_t i = columns > 2 ? 1 : 0; i < columns; ++i) {  // the first may be an id
       const std::string flag = lower_case(fields[i]);
       if (flag != "0" && flag != "1" && flag != "true" && flag != "false") {
         return;
       }
     }
   }
-  if (has_rows && columns > 2) {
+  if (has_rows && columns > 1 && !layout.basket_column) {
     throw parse_error(lines.name(), 0,
                       "the file is a table of flags, with a column for each item; write each "
                       "basket's item names on a line instead");

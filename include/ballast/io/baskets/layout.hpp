@@ -14,8 +14,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 
 namespace ballast::io::detail {
+
+inline constexpr int sampled_lines = 1000;
 
 struct basket_layout {
   char separator = blanks;
@@ -37,11 +40,11 @@ inline bool next_basket_line(line_reader& lines) {
   return false;
 }
 
-/// The separator that most lines have outside quotes, or blanks if none has any.
-inline char find_basket_separator(line_reader lines) {
+/// The separator that most lines have outside quotes, if any has one.
+inline std::optional<char> find_basket_separator(line_reader lines) {
   constexpr std::string_view candidates = ",;\t|";
   std::array<std::size_t, candidates.size()> votes{};
-  for (int sample = 0; sample < 1000 && next_basket_line(lines); ++sample) {
+  for (int sample = 0; sample < sampled_lines && next_basket_line(lines); ++sample) {
     const std::string_view line = lines.line();
     std::array<bool, candidates.size()> found{};
     bool in_quotes = false;
@@ -62,11 +65,10 @@ inline char find_basket_separator(line_reader lines) {
                             " may separate the items; name one in a first line such as 'sep=;'");
     }
   }
-  return *best == 0 ? blanks : candidates[best - votes.data()];
+  return *best == 0 ? std::nullopt : std::optional(candidates[best - votes.data()]);
 }
 
-inline bool is_all_numbers(std::string_view line) {
-  const row fields(line, blanks);
+inline bool is_all_numbers(const row& fields) {
   for (std::size_t i = 0; i < fields.size(); ++i) {
     if (!is_number(fields[i])) {
       return false;
@@ -91,16 +93,18 @@ inline bool numbers_its_columns(const row& fields, std::size_t first) {
   return true;
 }
 
-/// Whether some line follows, and none that does has `name` as a field.
-inline bool never_recurs(std::string_view name, line_reader lines, char separator) {
+/// Whether some line follows, and none that does has any of `heading`'s words as a field.
+inline bool never_recurs(const row& heading, line_reader lines, char separator) {
+  std::unordered_set<std::string_view> words;
+  for (std::size_t i = 0; i < heading.filled_size(); ++i) {
+    words.insert(heading[i]);
+  }
   bool has_more = false;
   for (row fields; next_basket_line(lines); has_more = true) {
-    if (lines.line().find(name) != std::string_view::npos) {
-      fields.split(lines.line(), separator);
-      for (std::size_t i = 0; i < fields.size(); ++i) {
-        if (fields[i] == name) {
-          return false;
-        }
+    fields.split(lines.line(), separator);
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (!fields[i].empty() && words.count(fields[i]) > 0) {
+        return false;
       }
     }
   }
@@ -124,7 +128,7 @@ inline bool read_basket_header(const line_reader& lines, const row& fields, bask
     const bool is_header =
         numbers_its_columns(fields, first) &&
         (is_number(fields[first]) ? first == 1 && fields[0].empty()
-                                  : never_recurs(fields[first], lines, layout.separator));
+                                  : never_recurs(fields, lines, layout.separator));
     if (is_header) {
       layout.first_item = first;
       return true;
@@ -135,7 +139,7 @@ inline bool read_basket_header(const line_reader& lines, const row& fields, bask
 
 /// A lone phrase that never recurs is a title if it speaks of the file, or stands over a header.
 inline bool is_basket_title(const line_reader& lines, const row& fields, basket_layout layout) {
-  if (fields.filled_size() != 1 || !never_recurs(fields[0], lines, layout.separator)) {
+  if (fields.filled_size() != 1 || !never_recurs(fields, lines, layout.separator)) {
     return false;
   }
   const std::string words = " " + lower_case(fields[0]) + " ";
@@ -150,42 +154,47 @@ inline bool is_basket_title(const line_reader& lines, const row& fields, basket_
          read_basket_header(below, row(below.line(), layout.separator), layout);
 }
 
-/// If the first line of numbers alone is within a few titles of the top, moves to just before it.
-inline bool find_numeric_baskets(line_reader& lines) {
-  line_reader before = lines;
-  line_reader ahead = lines;
-  for (int titles = 0; titles <= 3 && next_basket_line(ahead); ++titles, before = ahead) {
-    if (starts_with_number(ahead.line())) {
-      const bool is_numeric = is_all_numbers(ahead.line());
-      lines = is_numeric ? before : lines;
-      return is_numeric;
+/// Whether the first lines are mostly numbers between blanks. The others are titles, or damaged.
+inline bool has_numeric_baskets(line_reader lines) {
+  int lists = 0;
+  int lone_numbers = 0;
+  int separated = 0;
+  int others = 0;
+  for (int sample = 0; sample < sampled_lines && next_basket_line(lines); ++sample) {
+    const row fields(lines.line(), blanks);
+    if (is_all_numbers(fields)) {
+      ++(fields.size() > 1 ? lists : lone_numbers);
+    } else {
+      ++(lines.line().find_first_of(",;|") == std::string_view::npos ? others : separated);
     }
   }
-  return false;
+  return lists >= separated && lists + lone_numbers >= separated + others;
 }
 
-/// Moves `lines` to just before the first basket. In a spreadsheet's file, blanks separate no
-/// names.
+/// Moves `lines` to just before the first basket. In a spreadsheet's file, blanks separate no names.
 inline basket_layout find_basket_layout(line_reader& lines, bool is_spreadsheet) {
   basket_layout layout;
   line_reader ahead = lines;
-  const auto declared = ahead.next() ? declared_separator(content_of(ahead.line())) : std::nullopt;
-  lines = declared ? ahead : lines;
-  layout.separator = declared ? *declared : find_basket_separator(lines);
-  if (layout.separator == blanks) {
-    layout.is_numeric = find_numeric_baskets(lines);
-    if (layout.is_numeric || !is_spreadsheet) {
-      return layout;
-    }
-    layout.separator = ',';
+  if (const auto declared = ahead.next() ? declared_separator(content_of(ahead.line())) : std::nullopt) {
+    lines = ahead;
+    layout.separator = *declared;
+  } else if (has_numeric_baskets(lines)) {
+    layout.is_numeric = true;
+  } else {
+    layout.separator = find_basket_separator(lines).value_or(is_spreadsheet ? ',' : blanks);
   }
   for (ahead = lines; next_basket_line(ahead); lines = ahead) {
     const row fields(ahead.line(), layout.separator);
-    if (!is_basket_title(ahead, fields, layout)) {
-      lines = read_basket_header(ahead, fields, layout) ? ahead : lines;
+    if (read_basket_header(ahead, fields, layout)) {
+      lines = ahead;
+      break;
+    }
+    if (layout.is_numeric ? starts_with_number(ahead.line()) : !is_basket_title(ahead, fields, layout)) {
       break;
     }
   }
+  // Columns with a meaning of their own are read as names.
+  layout.is_numeric = layout.is_numeric && layout.first_item == 0 && !layout.basket_column;
   return layout;
 }
 

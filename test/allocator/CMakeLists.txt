@@ -1,0 +1,1 @@
+ballast_add_test(allocator arena.cu)
