@@ -26,6 +26,8 @@ ballast_add_test(bfs_calls bfs/calls.cu)
 ballast_add_test(bfs_policies bfs/policies.cu)
 ballast_add_test(partition_device partition/device.cu)
 add_subdirectory(partition)
+add_subdirectory(allocator)
+add_subdirectory(fpgrowth)
 
 # Ballast's kernels must not spill on sm_90. These programs hold no others.
 if(emulate)
@@ -44,6 +46,7 @@ endfunction()
 ballast_add_example_test(bfs)
 ballast_add_example_test(partition)
 ballast_add_example_test(group_trees)
+ballast_add_example_test(fpgrowth)
 
 add_test(NAME package
   COMMAND ${CMAKE_COMMAND} -E env CUDACXX=${CMAKE_CUDA_COMPILER} CMAKE_GENERATOR=${CMAKE_GENERATOR}
