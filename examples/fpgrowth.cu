@@ -72,7 +72,8 @@ struct options {
     if (file && !min_count && !min_support && !top) {
       throw std::invalid_argument("give --min-count or --min-support");
     }
-    ballast::fpgrowth_options result = ballast::min_count{min_count.value_or(file ? 1 : generated_count)};
+    ballast::fpgrowth_options result =
+        ballast::min_count{min_count.value_or(file ? 1 : generated_count)};
     if (min_support) {
       result.threshold = ballast::min_support{*min_support};
     }

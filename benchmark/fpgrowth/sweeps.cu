@@ -16,12 +16,11 @@ void sweep(const std::string& name) {
 
 void register_all() {
   sweep<>("default");
-  sweep<fpgrowth_shape<256, 3>>("b256x3");
-  sweep<fpgrowth_shape<256, 2>>("b256x2");
-  sweep<fpgrowth_shape<512, 2>>("b512x2");
-  sweep<fpgrowth_shape<256, 3, 256>>("rows256");
-  sweep<fpgrowth_shape<256, 3>, fpgrowth_forms<64, 8>>("lattice_8");
-  sweep<fpgrowth_shape<256, 3, 1024, 8192>, fpgrowth_forms<64, 11>>("lattice_11");
+  sweep<fpgrowth_shape<512, 1>>("block_512");
+  sweep<fpgrowth_shape<256, 3, 256>>("warp_rows_256");
+  sweep<fpgrowth_shape<>, fpgrowth_forms<64, 6>>("lattice_6");
+  sweep<fpgrowth_shape<256, 2, 1024, 8192>, fpgrowth_forms<64, 11>>("lattice_11");
+  sweep<fpgrowth_shape<>, fpgrowth_forms<>, thread_allocator<>>("thread_allocator");
 }
 
 }  // namespace

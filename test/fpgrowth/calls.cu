@@ -81,7 +81,8 @@ TEST_CASE("one basket of 40 items") {
 
 TEST_CASE("counts reach 2^64 - 1, and no further") {
   CHECK(count(upload({first_items(64)}), min_count{1}) == UINT64_MAX);
-  check_failure(try_count(upload({first_items(64), {99}}), min_count{1}), status_code::out_of_range, "2^64");
+  check_failure(try_count(upload({first_items(64), {99}}), min_count{1}), status_code::out_of_range,
+                "2^64");
 
   const device_baskets wide = upload({first_items(1100), first_items(70)});
   fpgrowth_options options = min_count{1};
@@ -95,6 +96,14 @@ TEST_CASE("counts reach 2^64 - 1, and no further") {
   check_failure(try_count(wide, options), status_code::out_of_range, "2^64");
   CHECK(list(wide, of_kind(itemset_kind::closed, 1)) ==
         support_map{{first_items(1100), 1}, {first_items(70), 2}});
+}
+
+TEST_CASE("more frequent items than a block can tally on chip") {
+  std::vector<itemset> rows;
+  for (item i = 0; i < 5000; ++i) {
+    rows.push_back({i, (i + 1) % 5000, i % 7});
+  }
+  CHECK(list(upload(rows), min_count{2}) == support::mine_sequentially(baskets_of(rows), 2));
 }
 
 TEST_CASE("one maximal itemset is found without its 2^40 closed subsets") {
@@ -130,11 +139,12 @@ TEST_CASE("bad options are refused") {
 struct survey {
   io::basket_list host = support::dense_baskets(300, 16);
   device_baskets baskets{host};
-  fpgrowth_options options = min_count{40};
+  fpgrowth_options options = of_kind(itemset_kind::closed, 40);
 };
 
 TEST_CASE_FIXTURE(survey, "memory stays within the budget, and a small one only costs launches") {
-  const std::size_t expected = support::mine_sequentially(host, 40).size();
+  const std::size_t expected =
+      support::without_subsumed(support::mine_sequentially(host, 40), false).size();
   emulator::take_counts();
   CHECK(count(baskets, options) == expected);
   const emulator::counts ample = emulator::take_counts();
@@ -170,15 +180,24 @@ TEST_CASE_FIXTURE(survey, "progress rises to 1, and can cancel even one vast fam
   CHECK(steps.back() == 1);
 
   std::size_t chunks = 0;
-  options.threshold = min_count{1};
-  options.on_progress = [&](const fpgrowth_progress& /*now*/) { return chunks < 3; };
+  options = min_count{1};
+
+  options.on_progress = [&](const fpgrowth_progress& /*now*/) {
+    return chunks < 3;
+  };
   const device_baskets basket = upload({first_items(60)});
-  const auto consume = [&](const itemsets_view<item>& /*chunk*/) { ++chunks; };
-  check_failure(fpgrowth_chunks(basket.view(), options, consume), status_code::cancelled, "cancelled");
+  options.memory_budget = 1 << 20;
+  const auto consume = [&](const itemsets_view<item>& /*chunk*/) {
+    ++chunks;
+  };
+  check_failure(fpgrowth_chunks(basket.view(), options, consume), status_code::cancelled,
+                "cancelled");
   CHECK(chunks == 3);
 
   const std::uint64_t held = emulator::take_counts().live_bytes;
-  const auto give_up = [](const itemsets_view<item>& /*chunk*/) { throw std::runtime_error("no"); };
+  const auto give_up = [](const itemsets_view<item>& /*chunk*/) {
+    throw std::runtime_error("no");
+  };
   options.on_progress = {};
   CHECK_THROWS_AS(fpgrowth_chunks(basket.view(), options, give_up).or_throw(), std::runtime_error);
   CHECK(emulator::take_counts().live_bytes == held);

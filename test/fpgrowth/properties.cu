@@ -11,7 +11,8 @@ namespace ballast::test {
 namespace {
 
 /// Takes every path on small inputs: wide levels, tallies that spill, full row tables, and blocks.
-using cramped = fpgrowth_policy<fpgrowth_shape<64, 1, 16, 64>, fpgrowth_forms<5, 3>, thread_allocator<>>;
+using cramped =
+    fpgrowth_policy<fpgrowth_shape<64, 1, 16, 64>, fpgrowth_forms<5, 3>, thread_allocator<>>;
 
 /// Sparse ids, with repeats, empty rows, copied rows, and at times an item in every row.
 io::basket_list random_baskets(std::mt19937& random) {
@@ -158,7 +159,8 @@ TEST_CASE("rules and their measures, whichever kind of itemsets is asked for") {
     given.options.memory_budget.reset();
     const unsigned percent = 20 * below(6, random);
     rule_set<item> found;
-    require_ok(association_rules(given.baskets.view(), given.options, percent / 100.0, found, where));
+    require_ok(
+        association_rules(given.baskets.view(), given.options, percent / 100.0, found, where));
     given.options.kind = itemset_kind::frequent;
     const support_map frequent = expected_of(given.host, given.options);
     std::set<rule_sides> expected = confident_rules(frequent, percent);
@@ -178,8 +180,9 @@ TEST_CASE("rules and their measures, whichever kind of itemsets is asked for") {
       REQUIRE(rule.confidence == doctest::Approx(confidence));
       REQUIRE(rule.lift == doctest::Approx(confidence / right));
       REQUIRE(rule.leverage == doctest::Approx(left * (confidence - right)));
-      REQUIRE((confidence == 1 ? std::isinf(rule.conviction)
-                               : rule.conviction == doctest::Approx((1 - right) / (1 - confidence))));
+      REQUIRE((confidence == 1
+                   ? std::isinf(rule.conviction)
+                   : rule.conviction == doctest::Approx((1 - right) / (1 - confidence))));
     }
     CHECK(expected.empty());
   });

@@ -30,20 +30,23 @@ TEST_CASE("numbers") {
   }
   CHECK(read("").empty());
   CHECK(read("10,9,a,4006381333931\n") == "10+9+a+4006381333931/");
-  CHECK(io::parse_baskets("10,b,9,a\n", "x").names == std::vector<std::string>{"9", "10", "a", "b"});
+  CHECK(io::parse_baskets("10,b,9,a\n", "x").names ==
+        std::vector<std::string>{"9", "10", "a", "b"});
 }
 
 TEST_CASE("names") {
   for (const char* const text :
        {"whole milk,tea\ntea\n", " whole milk , tea ,,\n,,\n\n\"tea \"\n", "whole milk;tea\rtea\r",
-        "whole milk\ttea\ntea\n", "sep=|\nwhole milk|tea\ntea\n", "# Tuesday\nwhole milk,tea\ntea\n",
-        "Item 1,Item 2\nwhole milk,tea\ntea,\n", "Item(s),Item 1,Item 2\n2,whole milk,tea\n1,tea,\n",
+        "whole milk\ttea\ntea\n", "sep=|\nwhole milk|tea\ntea\n",
+        "# Tuesday\nwhole milk,tea\ntea\n", "Item 1,Item 2\nwhole milk,tea\ntea,\n",
+        "Item(s),Item 1,Item 2\n2,whole milk,tea\n1,tea,\n",
         "Groceries export, \n\nwhole milk,tea\ntea\n", "Shop\nV1,V2\nwhole milk,tea\ntea\n",
         "Order_ID,Day,Product\n7,Mon,whole milk\n3,Mon,tea\n7,Mon,tea\n"}) {
     CAPTURE(text);
     CHECK(read(text) == "whole milk+tea/tea/");
   }
-  CHECK(read("\"salt, fine\",\"7\"\" tin\",#1\n#1,Tea,tea\n") == "salt, fine+7\" tin+#1/#1+Tea+tea/");
+  CHECK(read("\"salt, fine\",\"7\"\" tin\",#1\n#1,Tea,tea\n") ==
+        "salt, fine+7\" tin+#1/#1+Tea+tea/");
   CHECK(read("whole milk\ntea\n") == "whole milk/tea/");
   CHECK(read("milk tea\ntea\n", "baskets.txt") == "milk+tea/tea/");
   CHECK(read("soup\nmilk,tea\n") == "soup/milk+tea/");

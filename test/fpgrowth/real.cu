@@ -49,7 +49,8 @@ TEST_CASE("each known answer") {
     check_counts(baskets, min_count{known.min_count}, known.frequent);
     if (known.closed && (takes_all() || (!is_sparse && known.frequent < 60'000))) {
       check_counts(baskets, of_kind(itemset_kind::closed, known.min_count), *known.closed);
-      check_counts(baskets, of_kind(itemset_kind::maximal, known.min_count), known.maximal.value_or(0));
+      check_counts(baskets, of_kind(itemset_kind::maximal, known.min_count),
+                   known.maximal.value_or(0));
       CHECK(sum_of_supports(baskets, min_count{known.min_count}) == known.sum_of_supports);
     }
   }
@@ -64,7 +65,8 @@ TEST_CASE("the groceries' rules" * doctest::skip(support::data_folder().empty())
   CHECK(found.rules().size() == 5829);
 }
 
-TEST_CASE("chess takes few instructions, on busy lanes" * doctest::skip(support::data_folder().empty())) {
+TEST_CASE("chess takes few instructions, on busy lanes" *
+          doctest::skip(support::data_folder().empty())) {
   const device_baskets baskets(io::read_baskets(support::data_folder() / "baskets/chess.dat"));
   const schedule h100(132);
   emulator::take_counts();

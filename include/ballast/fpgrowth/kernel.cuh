@@ -20,34 +20,54 @@ struct harvest {
 };
 
 template <class Policy>
-union round_storage {
+struct round_storage {
   using reduce = cub::BlockReduce<harvest, Policy::block_threads>;
 
-  workbench<Policy, Policy::block_threads> block;
-  workbench<Policy, warp_threads> warps[Policy::block_threads / warp_threads];
-  typename reduce::TempStorage totals;
+  union {
+    workbench<Policy, Policy::block_threads> block;
+    workbench<Policy, warp_threads> warps[Policy::block_threads / warp_threads];
+    typename reduce::TempStorage totals;
+  };
+  harvest own[Policy::block_threads];  // here, as registers are short
 };
+
+/// Returns false if the task found no room, and has to run again.
+template <class Policy, int Threads>
+__device__ bool run_task(const round& current, task& given, workbench<Policy, Threads>& bench,
+                         extent& found) {
+  task* narrow = &given;
+  if (given.is_wide && !wide_miner<Policy, Threads>(current, bench, given).run(narrow)) {
+    return false;
+  }
+  if (narrow == nullptr || narrow_miner<Policy, Threads>(current, bench, *narrow).run(found)) {
+    return true;
+  }
+  // The wide part has published its tasks, so only the narrow part may run again.
+  if (given.is_wide && team<Threads>::leads()) {
+    current.publish(*narrow, team<Threads>::is_warp ? for_warp : for_block);
+  }
+  return given.is_wide;
+}
 
 /// Team `index` of `teams` takes tasks off a list until it is empty, or some task finds no room.
 template <class Policy, int Threads>
 __device__ void work_through(const round& current, task_size size, unsigned index, unsigned teams,
                              workbench<Policy, Threads>& bench, harvest& own) {
   using team = fp::team<Threads>;
-  const task_list list = size == for_block ? current.tasks[for_block] : current.tasks[for_warp];
-  const auto claimed = device_atomic(current.counters->claimed[size]);
+  const task_list& list = current.tasks[size];
+  const auto claimed = [&] {
+    return device_atomic(current.counters->claimed[not_hoisted(size)]);
+  };
   while (index < list.count) {
-    task& place = current.parents.at<task>(list.handles[index]);
-    const task given = place;
+    task& given = current.parents.at<task>(list.handles[index]);
     if (given.support >= current.query.least_support) {
-      const bool fitted = given.is_wide
-                              ? wide_miner<Policy, Threads>(current, bench, given).run()
-                              : narrow_miner<Policy, Threads>(current, bench, given).run(own.found);
+      const bool fitted = run_task(current, given, bench, own.found);
       team::sync();
       if (team::leads() && fitted) {
-        place.support = 0;
+        given.support = 0;
         ++own.completed;
       } else if (team::leads()) {
-        claimed.fetch_max(list.count, cuda::memory_order_relaxed);
+        claimed().fetch_max(list.count, cuda::memory_order_relaxed);
         device_atomic(current.counters->left_over[size])
             .fetch_max(list.count - index, cuda::memory_order_relaxed);
       }
@@ -56,7 +76,7 @@ __device__ void work_through(const round& current, task_size size, unsigned inde
       break;
     }
     index =
-        teams + bench.announce([&] { return claimed.fetch_add(1, cuda::memory_order_relaxed); });
+        teams + bench.announce([&] { return claimed().fetch_add(1, cuda::memory_order_relaxed); });
   }
 }
 
@@ -80,7 +100,8 @@ __global__ void __launch_bounds__(Policy::block_threads, Policy::blocks_per_sm)
   // When tasks are few, a block each finishes them sooner.
   const bool uses_warps =
       current.tasks[for_block].count + current.tasks[for_warp].count > block_teams;
-  harvest own{};
+  harvest& own = storage.own[threadIdx.x];
+  own = {};
 
   if (blockIdx.x < block_teams) {
 #pragma unroll 1

@@ -31,20 +31,40 @@ public:
     }
   }
 
-  /// Calls `body(cell, support)` for this thread's cells. Cells past the last have support 0.
-  template <class Body>
-  __device__ void for_each(Body body) const {
+  /// How many of this thread's cells have a support that `asked` reports.
+  __device__ unsigned count_reported(const query& asked) const {
+    unsigned count = 0;
     team::for_each(quads_, [&](unsigned quad) {
-      // The two lowest items are added here, in registers.
-      const uint4 cells = bench_.cell_quads[quad];
-      body(4 * quad, cells.x + cells.y + cells.z + cells.w);
-      body(4 * quad + 1, cells.y + cells.w);
-      body(4 * quad + 2, cells.z + cells.w);
-      body(4 * quad + 3, cells.w);
+      const uint4 supports = supports_of(quad);
+      for (const unsigned support : {supports.x, supports.y, supports.z, supports.w}) {
+        count += asked.reports(support) ? 1 : 0;
+      }
+    });
+    return count;
+  }
+
+  /// Calls `body(cell, support)` for each of those cells.
+  template <class Body>
+  __device__ void for_each_reported(const query& asked, Body body) const {
+    team::for_each(quads_, [&](unsigned quad) {
+      uint4 left = supports_of(quad);
+#pragma unroll 1
+      for (unsigned cell = 4 * quad; cell < 4 * quad + 4; ++cell) {
+        if (asked.reports(left.x)) {
+          body(cell, left.x);
+        }
+        left = {left.y, left.z, left.w, 0};
+      }
     });
   }
 
 private:
+  /// The two lowest items are added here, in registers. Cells past the last have support 0.
+  __device__ uint4 supports_of(unsigned quad) const {
+    const uint4 cells = bench_.cell_quads[quad];
+    return {cells.x + cells.y + cells.z + cells.w, cells.y + cells.w, cells.z + cells.w, cells.w};
+  }
+
   __device__ void add_rows(const mask_rows<Policy, Threads>& rows) const {
     item_mask bits[Policy::lattice_items];
 #pragma unroll

@@ -33,10 +33,8 @@ public:
   /// Calls `body(mask, weight)` for each.
   template <class Body>
   __device__ void for_each(Body body) const {
-    team::for_each(count_, [&](unsigned i) {
-      const item_mask mask = __ldg(masks_ + i);
-      const unsigned weight = __ldg(weights_ + i);
-      if ((mask & pivots_) == pivots_) {
+    for_each_in_step([&](item_mask mask, unsigned weight) {
+      if (weight != 0) {
         body(mask, weight);
       }
     });
@@ -52,17 +50,13 @@ public:
     unsigned low_support = 0;
     unsigned high_support = 0;
     unsigned rows = 0;
-#pragma unroll 1
-    for (unsigned i = team::rank(); i - lane < count_; i += Threads) {
-      const item_mask mask = i < count_ ? __ldg(masks_ + i) : 0;
-      const unsigned given = i < count_ ? __ldg(weights_ + i) : 0;
-      const unsigned weight = (mask & pivots_) == pivots_ ? given : 0;
+    for_each_in_step([&](item_mask mask, unsigned weight) {
       rows += weight != 0 ? 1 : 0;
       low_support += weigh(transpose_bits(static_cast<unsigned>(mask), lane), weight);
       if (has_high_items) {
         high_support += weigh(transpose_bits(static_cast<unsigned>(mask >> 32), lane), weight);
       }
-    }
+    });
     if constexpr (team::is_warp) {
       bench.supports[lane] = low_support;
       bench.supports[lane + 32] = high_support;
@@ -110,6 +104,26 @@ public:
   }
 
 private:
+  /// Calls `body(mask, weight)` in all lanes at once, with weight 0 in those that have no such row.
+  /// The next rows are loaded meanwhile.
+  template <class Body>
+  __device__ void for_each_in_step(Body body) const {
+    __builtin_assume(__isGlobal(masks_) != 0);
+    __builtin_assume(__isGlobal(weights_) != 0);
+    unsigned i = team::rank();
+    item_mask next_mask = i < count_ ? masks_[i] : 0;
+    unsigned next_weight = i < count_ ? weights_[i] : 0;
+#pragma unroll 1
+    while (i / warp_threads * warp_threads < count_) {
+      const item_mask mask = next_mask;
+      const unsigned weight = (mask & pivots_) == pivots_ ? next_weight : 0;
+      i += Threads;
+      next_mask = i < count_ ? masks_[i] : 0;
+      next_weight = i < count_ ? weights_[i] : 0;
+      body(mask, weight);
+    }
+  }
+
   /// The sum of the lanes' weights that `column` has bits for.
   __device__ static unsigned weigh(unsigned column, unsigned weight) {
     const auto plane = [&](int bit) -> unsigned {

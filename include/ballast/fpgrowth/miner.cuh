@@ -4,6 +4,7 @@
 
 #include <ballast/fpgrowth/expand.cuh>
 #include <ballast/fpgrowth/search.cuh>
+#include <ballast/fpgrowth/tree_builder.cuh>
 
 #include <cstddef>
 #include <cstdint>
@@ -106,18 +107,17 @@ private:
     }
     BALLAST_TRY(memory_.open(least_budget_));
     scratch_cursor cursor = memory_.cursor();
-    const tree_builder builder = tree_layout(transactions, options_)(cursor);
-    tree_summary summary{};
-    BALLAST_TRY(builder.build(transactions, summary, where_));
+    tree_builder builder = tree_layout(transactions, options_)(cursor);
+    BALLAST_TRY(builder.build(transactions, options_.shard.count > 1, where_));
     memory_.keep(builder.tree_bytes());
 
     const auto rows = static_cast<unsigned>(transactions.rows());
     const unsigned min_count = threshold_count(options_, rows);
     const auto max_length =
         static_cast<unsigned>(min(options_.max_length.value_or(max_input_size), max_input_size));
-    longest_ = min(summary.longest_row, max_length);
+    longest_ = min(builder.tree().longest_row, max_length);
     asked_ = {options_.kind, min_count, max_length, min_count, rows + 1, false, false};
-    return search_.open(builder.tree(), summary.items, options_.shard);
+    return search_.open(builder.tree(), options_.shard);
   }
 
   std::uint64_t wanted() const { return options_.top_k ? *options_.top_k : no_limit; }

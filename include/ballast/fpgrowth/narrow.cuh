@@ -147,25 +147,27 @@ private:
     for_items(in_lattice_, [&](unsigned item, unsigned bit) { bench_.lattice_items[bit] = item; });
   }
 
-  __device__ bool reports(unsigned cell, unsigned support) const {
-    return asked().reports(support) && stem_.required + __popc(cell) <= asked().max_length;
+  /// Calls `body(cell, support)` for this thread's families.
+  template <class Body>
+  __device__ void for_each_family(const lattice_type& cells, Body body) const {
+    cells.for_each_reported(asked(), [&](unsigned cell, unsigned support) {
+      if (stem_.required + __popc(cell) <= asked().max_length) {
+        body(cell, support);
+      }
+    });
   }
 
   __device__ extent measure(const lattice_type& cells, unsigned& family_count) const {
     const unsigned max_length = asked().max_length;
     if (!asked().counts_items && member_count() <= max_length && stem_.optional < 32) {
       // The usual case: every family has the same size, and no product can overflow.
-      cells.for_each([&](unsigned /*cell*/, unsigned support) {
-        family_count += asked().reports(support) ? 1 : 0;
-      });
+      family_count = cells.count_reported(asked());
       return {std::uint64_t{family_count} << stem_.optional, 0, 0};
     }
     extent own{};
-    cells.for_each([&](unsigned cell, unsigned support) {
-      if (reports(cell, support)) {
-        own = own + family_extent(stem_.required + __popc(cell), stem_.optional, max_length);
-        ++family_count;
-      }
+    for_each_family(cells, [&](unsigned cell, unsigned /*support*/) {
+      own = own + family_extent(stem_.required + __popc(cell), stem_.optional, max_length);
+      ++family_count;
     });
     return own;
   }
@@ -209,12 +211,10 @@ private:
     unsigned* const list = round_.families + bench_.announce([&] {
       return device_atomic(round_.counters->families).fetch_add(count, cuda::memory_order_relaxed);
     });
-    cells.for_each([&](unsigned cell, unsigned support) {
-      if (reports(cell, support)) {
-        family& place = bench_.template piece<family>(families)[next];
-        place = {bench_.template piece<subproblem>(record), cell, support};
-        list[next++] = round_.handle_of(&place);
-      }
+    for_each_family(cells, [&](unsigned cell, unsigned support) {
+      family& place = bench_.template piece<family>(families)[next];
+      place = {bench_.template piece<subproblem>(record), cell, support};
+      list[next++] = round_.handle_of(&place);
     });
     team::sync();
   }
@@ -254,7 +254,8 @@ private:
         }
       }
       if (own.support != 0) {
-        round_.publish(*place, own, size);
+        *place = own;
+        round_.publish(*place, size);
       }
     }
   }

@@ -15,32 +15,33 @@ namespace ballast::detail::fp {
 
 inline constexpr unsigned no_item = ~0U;
 
-/// An id above its count, or 0 for an empty slot.
+/// A count above an id, so that they sort by count. An empty slot is 0.
 using item_count = unsigned long long;
 
-__device__ inline unsigned id_in(item_count entry) { return static_cast<unsigned>(entry >> 32); }
-__device__ inline unsigned count_in(item_count entry) { return static_cast<unsigned>(entry); }
+__device__ inline unsigned id_in(item_count entry) { return static_cast<unsigned>(entry); }
+__device__ inline unsigned count_in(item_count entry) { return static_cast<unsigned>(entry >> 32); }
 
-/// Adds `entry` to `slot`, unless another id has that. Returns the count before, or `no_item`.
+/// Adds `entry` to `slot`, unless another id has that.
 template <cuda::thread_scope Scope>
-__device__ unsigned add_to_slot(item_count& slot, item_count entry) {
+__device__ bool add_to_slot(item_count& slot, item_count entry) {
   const cuda::atomic_ref<item_count, Scope> whole(slot);
   item_count found = whole.load(cuda::memory_order_relaxed);
   if (found == 0 && whole.compare_exchange_strong(found, entry, cuda::memory_order_relaxed)) {
-    return 0;
+    return true;
   }
-  if (id_in(found) != id_in(entry)) {
-    return no_item;
+  if (id_in(found) == id_in(entry)) {
+    // The high half alone, as shared memory has no 64-bit add.
+    atomicAdd(reinterpret_cast<unsigned*>(&slot) + 1, count_in(entry));
   }
-  // The low half alone, as shared memory has no 64-bit add.
-  return atomicAdd(reinterpret_cast<unsigned*>(&slot), count_in(entry));
+  return id_in(found) == id_in(entry);
 }
 
 /// What the host learns of the transactions.
-struct tree_summary {
+struct input_summary {
   fault_word fault;
+  unsigned longest_row;
   unsigned items;        // the frequent ones
-  unsigned longest_row;  // in those items
+  unsigned occurrences;  // of those, as far as they have been given a place in the header table
 };
 
 /// An item's line of the tree's header table.
@@ -54,30 +55,32 @@ struct header_line {
 struct item_table {
   item_count* counts;
   unsigned* ranks;
-  unsigned* frequent_slots;
-  tree_summary* summary;
+  input_summary* summary;
   unsigned slots;
   unsigned min_count;
 
   __device__ void add(item_count entry) const {
-    for (unsigned slot = home_slot(id_in(entry), slots);; slot = next_slot(slot, slots)) {
-      const unsigned before = add_to_slot<cuda::thread_scope_device>(counts[slot], entry);
-      if (before != no_item) {
-        if (before < min_count && before + count_in(entry) >= min_count) {
-          frequent_slots[take_ticket(summary->items)] = slot;
-        }
-        return;
-      }
+    unsigned slot = home_slot(id_in(entry), slots);
+    while (!add_to_slot<cuda::thread_scope_device>(counts[slot], entry)) {
+      slot = next_slot(slot, slots);
     }
   }
 
-  /// `no_item` if `id`, which was counted, is not frequent.
-  __device__ unsigned rank_of(unsigned id) const {
+  /// Of an id that was counted.
+  __device__ unsigned slot_of(unsigned id) const {
     unsigned slot = home_slot(id, slots);
     while (id_in(counts[slot]) != id) {
       slot = next_slot(slot, slots);
     }
-    return count_in(counts[slot]) >= min_count ? ranks[slot] : no_item;
+    return slot;
+  }
+
+  __device__ bool is_frequent(unsigned slot) const { return count_in(counts[slot]) >= min_count; }
+
+  /// `no_item` if `id` is not frequent.
+  __device__ unsigned rank_of(unsigned id) const {
+    const unsigned slot = slot_of(id);
+    return is_frequent(slot) ? ranks[slot] : no_item;
   }
 };
 
@@ -93,15 +96,20 @@ __global__ void __launch_bounds__(streaming_threads)
   block::for_each(cache_slots, [&](unsigned slot) { cache[slot] = 0; });
   block::sync();
 
-  transactions.check_offsets();
+  unsigned longest = 0;
+  grid_for_each(transactions.rows(),
+                [&](Item row) { longest = max(longest, transactions.row(row).degree()); });
+  longest = ~warp_min(~longest);
+  if (lane_index() == 0 && longest > 0) {
+    device_atomic(table.summary->longest_row).fetch_max(longest, cuda::memory_order_relaxed);
+  }
+
   grid_for_each(transactions.edges(), [&](unsigned position) {
-    if (transactions.holds(position)) {
-      const auto id = static_cast<unsigned>(transactions.raw_target(position));
-      const item_count once = item_count{id} << 32 | 1;
-      if (add_to_slot<cuda::thread_scope_block>(cache[home_slot(id, cache_slots)], once) ==
-          no_item) {
-        table.add(once);
-      }
+    const auto id = static_cast<unsigned>(transactions.raw_target(position));
+    const item_count once = item_count{1} << 32 | id;
+    if (transactions.holds(position) &&
+        !add_to_slot<cuda::thread_scope_block>(cache[home_slot(id, cache_slots)], once)) {
+      table.add(once);
     }
   });
   block::sync();
@@ -112,35 +120,28 @@ __global__ void __launch_bounds__(streaming_threads)
   });
 }
 
-/// A thread finds an item's rank by counting the items before it, and adds up their counts for its
-/// place in the header table. Unlike a sort and a scan, that needs no size on the host.
 template <class Table>
 __global__ void __launch_bounds__(streaming_threads)
-    rank_items_kernel(Table table, unsigned* ids, header_line* header) {
-  __shared__ unsigned long long tile[streaming_threads];
-  const unsigned items = table.summary->items;
-  const auto key_of = [&](unsigned i) -> unsigned long long {  // by count, and then by id
-    const item_count entry = i < items ? table.counts[table.frequent_slots[i]] : 0;
-    return entry << 32 | id_in(entry);
-  };
-  grid_for_each(round_up(items, streaming_threads), [&](unsigned i) {
-    const unsigned long long key = key_of(i);
-    unsigned rank = 0;
-    unsigned first_path = 0;
-    for (unsigned first = 0; first < items; first += streaming_threads) {
-      __syncthreads();
-      tile[threadIdx.x] = key_of(first + threadIdx.x);
-      __syncthreads();
-      for (unsigned j = 0; j < min(items - first, streaming_threads); ++j) {
-        rank += tile[j] > key ? 1 : 0;
-        first_path += tile[j] > key ? tile[j] >> 32 : 0;
-      }
+    select_items_kernel(Table table, item_count* frequent) {
+  grid_for_each(table.slots, [&](unsigned slot) {
+    if (table.is_frequent(slot)) {
+      frequent[take_ticket(table.summary->items)] = table.counts[slot];
     }
-    if (i < items) {
-      table.ranks[table.frequent_slots[i]] = rank;
-      ids[rank] = static_cast<unsigned>(key);
-      header[rank] = {first_path, 0, 0};
-    }
+  });
+}
+
+/// An item has at most a node for each of its occurrences, so its header line gets that much room.
+template <class Table>
+__global__ void __launch_bounds__(streaming_threads)
+    rank_items_kernel(Table table, span<const item_count> sorted, unsigned* ids,
+                      header_line* header) {
+  grid_for_each(sorted.size(), [&](unsigned rank) {
+    const item_count entry = sorted[rank];
+    table.ranks[table.slot_of(id_in(entry))] = rank;
+    ids[rank] = id_in(entry);
+    header[rank] = {device_atomic(table.summary->occurrences)
+                        .fetch_add(count_in(entry), cuda::memory_order_relaxed),
+                    0, 0};
   });
 }
 

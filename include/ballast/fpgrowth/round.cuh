@@ -76,10 +76,8 @@ struct round {
     return record_space{arena.data()}.handle_of(record);
   }
 
-  __device__ void publish(task& place, const task& child, task_size size) const {
-    place = child;
-    unsigned* const list = size == for_block ? children[for_block] : children[for_warp];
-    list[take_ticket(counters->children[size])] = handle_of(&place);
+  __device__ void publish(const task& place, task_size size) const {
+    children[size][take_ticket(counters->children[size])] = handle_of(&place);
   }
 };
 

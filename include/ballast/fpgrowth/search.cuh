@@ -21,11 +21,11 @@ namespace ballast::detail::fp {
 /// Makes the tree the first subproblem, with a task for each of the shard's items.
 template <class Tree>
 __global__ void __launch_bounds__(streaming_threads)
-    plant_kernel(Tree tree, unsigned items, const int* shard_of, int shard, subproblem* root,
-                 task* tasks, unsigned* handles) {
-  grid_for_each(items, [&](unsigned item) {
+    plant_kernel(Tree tree, const int* shard_of, int shard, subproblem* root, task* tasks,
+                 unsigned* handles) {
+  grid_for_each(tree.items, [&](unsigned item) {
     if (item == 0) {
-      *root = {{}, tree.ids, nullptr, 0, items, tree.path_items, 0, nullptr, nullptr, 0};
+      *root = {{}, tree.ids, nullptr, 0, tree.items, tree.path_items, 0, nullptr, nullptr, 0};
     }
     const header_line line = tree.header[item];
     const bool is_own = shard_of == nullptr || shard_of[item] == shard;
@@ -49,21 +49,27 @@ public:
   search(memory_stack& memory, const env& where) : memory_(memory), where_(where) {}
 
   /// Takes the memory that every pass over `tree` needs, and deals its items to the shards.
-  status open(const fp_tree& tree, unsigned items, const fpgrowth_shard& shard) {
+  status open(const fp_tree& tree, const fpgrowth_shard& shard) {
+    const unsigned items = tree.items;
     tree_ = tree;
-    items_ = items;
     shard_ = shard.index;
     const bool spills = items > workbench<Policy, Policy::block_threads>::tally_count;
     next_.spill_width = spills ? items : 0;
     next_.block_teams = spills ? spill_teams(items) : ~0U;
+    const std::size_t spilled = std::size_t{next_.spill_width} * next_.block_teams;
     BALLAST_TRY(memory_.push([&](scratch_cursor& cursor) {
       next_.counters = cursor.take<round_counters>(1);
-      next_.spill = cursor.take<item_tally>(std::size_t{next_.spill_width} * next_.block_teams);
+      next_.spill = cursor.take<item_tally>(spilled);
       root_ = cursor.take<subproblem>(1);
       root_tasks_ = cursor.take<task>(items);
       root_handles_ = cursor.take<unsigned>(items);
       shard_of_ = shard.count > 1 ? cursor.take<int>(items) : nullptr;
     }));
+    if (spills) {
+      BALLAST_TRY(cuda_status(
+          cudaMemsetAsync(next_.spill, 0, spilled * sizeof(item_tally), where_.stream()),
+          "clearing scratch"));
+    }
     return shard.count > 1 && items > 0 ? deal(shard.count) : status{};
   }
 
@@ -74,11 +80,11 @@ public:
     done_ = 0;
     bottom_ = memory_.top();
     stack_.assign({{{reinterpret_cast<std::byte*>(root_tasks_)},
-                    {{root_handles_, items_}, {}},
+                    {{root_handles_, tree_.items}, {}},
                     bottom_,
-                    1.0 / max(items_, 1)}});
+                    1.0 / max(tree_.items, 1)}});
     pop_finished();
-    return launch(plant_kernel<fp_tree>, streaming_shape(items_), where_, tree_, items_, shard_of_,
+    return launch(plant_kernel<fp_tree>, streaming_shape(tree_.items), where_, tree_, shard_of_,
                   shard_, root_, root_tasks_, root_handles_);
   }
 
@@ -129,18 +135,18 @@ private:
   /// As many blocks as a quarter of the memory has tallies for, up to a large GPU's wave.
   unsigned spill_teams(unsigned items) const {
     const std::size_t affordable = memory_.free_bytes() / 4 / (sizeof(item_tally) * items);
-    return static_cast<unsigned>(std::clamp<std::size_t>(affordable, 1, 1024));
+    return static_cast<unsigned>(std::clamp<std::size_t>(affordable, 1, 512));
   }
 
   status deal(int shards) {
     using partitioner = typename Policy::partitioner;
     const memory_stack::mark before = memory_.top();
-    const std::size_t bytes = partitioner::workspace_bytes(items_, shards);
+    const std::size_t bytes = partitioner::workspace_bytes(tree_.items, shards);
     std::byte* workspace = nullptr;
     BALLAST_TRY(
         memory_.push([&](scratch_cursor& cursor) { workspace = cursor.take<std::byte>(bytes); }));
     memory_.rewind(before);
-    return partitioner::partition({tree_.costs, items_}, shards, {shard_of_, items_},
+    return partitioner::partition({tree_.costs, tree_.items}, shards, {shard_of_, tree_.items},
                                   env(where_.stream(), as_span(workspace, bytes)));
   }
 
@@ -212,7 +218,7 @@ private:
   memory_stack& memory_;
   env where_;
   fp_tree tree_{};
-  unsigned items_ = 0;
+
   int shard_ = 0;
   int* shard_of_ = nullptr;
   subproblem* root_ = nullptr;

@@ -14,9 +14,9 @@ namespace ballast {
 
 /// A block takes a subproblem of more than `WarpRows` rows, and a warp a smaller one.
 ///
-/// Each warp has `WarpBytes` of shared memory, which a block pools. At 4 KB, 32 warps fit an H100's
-/// SM and leave it a third as cache, and a warp can merge about 340 distinct rows.
-template <int BlockThreads = 256, int BlocksPerSm = 4, int WarpRows = 1024, int WarpBytes = 4096>
+/// Each warp has `WarpBytes` of shared memory, which a block pools. At 4 KB, a warp can merge about
+/// 340 distinct rows. Three blocks an SM is the most that leaves registers enough not to spill.
+template <int BlockThreads = 256, int BlocksPerSm = 3, int WarpRows = 1024, int WarpBytes = 4096>
 struct fpgrowth_shape {
   static_assert(BlockThreads >= 64 && BlockThreads <= 1024 && BlockThreads % 32 == 0,
                 "BlockThreads must be a multiple of 32, from 64 to 1,024");

@@ -6,7 +6,7 @@
 #pragma once
 
 #include <ballast/fpgrowth/ranking.cuh>
-#include <ballast/fpgrowth/workbench.cuh>
+#include <ballast/fpgrowth/tallies.cuh>
 
 namespace ballast::detail::fp {
 
@@ -25,50 +25,15 @@ public:
         parent_(*given.parent),
         branch_(given.wide),
         support_(given.support),
-        width_(asked().whole_rows() ? parent_.width : branch_.item),
-        tallies_(team::is_warp || width_ <= bench_type::tally_count
-                     ? bench.tallies
-                     : current.spill + std::size_t{current.spill_width} * blockIdx.x) {
-    if (!asked().whole_rows() && parent_.stem.required + 1 == asked().max_length) {
-      width_ = 0;
-    }
-  }
+        tallies_(current, bench, width()) {}
 
-  /// Returns false if there was no room.
-  __device__ bool run() {
+  /// Returns false if there was no room. Else `carry_on` is the narrow task, if one is needed.
+  __device__ bool run(task*& carry_on) {
+    carry_on = nullptr;
     tally_items();
-    bool disqualified = false;
-    const auto [before, total] = team::sum(take_census(disqualified), bench_.census_sums);
-    subproblem result{extend(parent_.stem, 1, total.perfect, asked())};
-    if (team::any(disqualified) || result.stem.required > asked().max_length) {
-      return true;
-    }
-    const bool stays_wide = total.kept > Policy::mask_items;
-    result.rows = stays_wide || total.kept == 0 ? 0 : branch_.path_count;
-    if (!allocate(result, total, stays_wide)) {
-      return false;
-    }
-
-    renumber_items(result, before, stays_wide);
-    narrow_branch rest{};
-    if (stays_wide) {
-      write_paths(result, total);
-    } else {
-      write_masks(result);
-      result.items = first_bits(total.kept);
-      rest.extensions = first_bits(total.extensions);
-    }
-    if (team::leads()) {
-      *bench_.template piece<subproblem>(record) = result;
-      // An itemset that stays wide has frequent supersets, which its narrow task could not see.
-      if (!stays_wide || asked().kind != itemset_kind::maximal) {
-        task carry_on{bench_.template piece<subproblem>(record), support_, false, {}};
-        carry_on.narrow = rest;
-        round_.publish(bench_.template piece<task>(tasks)[stays_wide ? total.extensions : 0],
-                       carry_on, result.rows > Policy::warp_rows ? for_block : for_warp);
-      }
-    }
-    return true;
+    const bool fitted = project(carry_on);
+    tallies_.release();
+    return fitted;
   }
 
 private:
@@ -82,37 +47,70 @@ private:
     return __ldg(parent_.path_items + row.begin + i);
   }
 
-  __device__ void tally_items() {
-    team::for_each(width_, [&](unsigned item) { tallies_[item] = {0, 0}; });
-    team::sync();
-    team::for_each(width_ == 0 ? 0 : branch_.path_count, [&](unsigned index) {
+  /// The items that its paths may hold, or 0 if its itemset is too long to extend.
+  __device__ unsigned width() const {
+    if (asked().whole_rows()) {
+      return parent_.width;
+    }
+    return parent_.stem.required + 1 == asked().max_length ? 0 : branch_.item;
+  }
+
+  __device__ void tally_items() const {
+    team::for_each(width() == 0 ? 0 : branch_.path_count, [&](unsigned index) {
       const path row = branch_.paths[index];
       // Paths start alike, so lanes start at different places to spread their atomics.
       unsigned i = __umulhi(index << 27, row.length);
+#pragma unroll 4
       for (unsigned step = 0; step < row.length; ++step, i = next_slot(i, row.length)) {
-        item_tally& tally = tallies_[item_at(row, i)];
-        atomicAdd(&tally.support, row.weight);
-        atomicAdd(&tally.paths, 1);
+        tallies_.add(item_at(row, i), row.weight);
       }
     });
     team::sync();
   }
 
+  __device__ bool project(task*& carry_on) {
+    bool disqualified = false;
+    const auto [before, total] = team::sum(take_census(disqualified), bench_.census_sums);
+    subproblem result{extend(parent_.stem, 1, total.perfect, asked())};
+    if (team::any(disqualified) || result.stem.required > asked().max_length) {
+      return true;
+    }
+    const bool stays_wide = total.kept > Policy::mask_items;
+    result.rows = stays_wide || total.kept == 0 ? 0 : branch_.path_count;
+    if (!allocate(result, total, stays_wide)) {
+      return false;
+    }
+
+    renumber_items(result, before, stays_wide);
+    task rest{bench_.template piece<subproblem>(record), support_, false, {}};
+    if (stays_wide) {
+      write_paths(result, total);
+      rest.narrow = {0, 0};
+    } else {
+      write_masks(result);
+      result.items = first_bits(total.kept);
+      rest.narrow = {0, first_bits(total.extensions)};
+    }
+    task* const place = bench_.template piece<task>(tasks) + (stays_wide ? total.extensions : 0);
+    if (team::leads()) {
+      *bench_.template piece<subproblem>(record) = result;
+      *place = rest;
+    }
+    // An itemset that stays wide has frequent supersets, which its narrow task could not see.
+    carry_on = stays_wide && asked().kind == itemset_kind::maximal ? nullptr : place;
+    return true;
+  }
+
   /// Calls `body(item, what it adds to a census)` for this thread's run of the items.
   template <class Body>
   __device__ void for_own_items(Body body) const {
-    const unsigned run = ceil_div(width_, Threads) | 1;  // odd, against bank conflicts
-    const unsigned first = team::rank() * run;
-    for (unsigned item = first; item < min(first + run, width_); ++item) {
+    tallies_.for_own_items([&](unsigned item) {
       const item_tally tally = tallies_[item];
-      if (tally.support < asked().min_count || item == branch_.item) {
-        body(item, census{});
-      } else if (tally.support == support_) {
-        body(item, census{0, 0, 1, 0});
-      } else {
-        body(item, census{1, item < branch_.item ? 1U : 0U, 0, tally.paths});
-      }
-    }
+      const bool is_frequent = tally.support >= asked().min_count && item != branch_.item;
+      const unsigned perfect = is_frequent && tally.support == support_ ? 1 : 0;
+      const unsigned kept = is_frequent ? 1 - perfect : 0;
+      body(item, census{kept, item < branch_.item ? kept : 0, perfect, kept * tally.paths});
+    });
   }
 
   /// An item after the pivot that is in every row belongs to every closed itemset below. Those are
@@ -161,7 +159,8 @@ private:
       }
       if (stays_wide && one.extensions != 0) {
         publish_branch(tallies_[item].support,
-                       {bench_.template piece<path>(row_paths) + next.paths, one.paths, next.kept});
+                       {bench_.template piece<path>(row_paths) + next.paths, one.paths, next.kept},
+                       result.width);
       }
       tallies_[item] = {one.kept != 0 ? next.kept : no_item, next.paths};
       next = next + one;
@@ -169,14 +168,14 @@ private:
     team::sync();
   }
 
-  __device__ void publish_branch(unsigned support, const wide_branch& branch) const {
-    // The child's width is at most this task's.
-    const unsigned width = asked().whole_rows() ? width_ : branch.item;
-    const bool fits_warp = width <= workbench<Policy, warp_threads>::tally_count &&
+  __device__ void publish_branch(unsigned support, const wide_branch& branch,
+                                 unsigned new_width) const {
+    const bool fits_warp = (asked().whole_rows() ? new_width : branch.item) <=
+                               workbench<Policy, warp_threads>::tally_count &&
                            branch.path_count <= Policy::warp_rows / typical_path_length;
-    round_.publish(bench_.template piece<task>(tasks)[branch.item],
-                   {bench_.template piece<subproblem>(record), support, true, {branch}},
-                   fits_warp ? for_warp : for_block);
+    task& place = bench_.template piece<task>(tasks)[branch.item];
+    place = {bench_.template piece<subproblem>(record), support, true, {branch}};
+    round_.publish(place, fits_warp ? for_warp : for_block);
   }
 
   /// Calls `body(new number)` for each kept item of `row`, in order.
@@ -231,8 +230,7 @@ private:
   const subproblem& parent_;
   wide_branch branch_;
   unsigned support_;
-  unsigned width_;
-  item_tally* tallies_;
+  item_tallies<Policy, Threads> tallies_;
 };
 
 }  // namespace ballast::detail::fp

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <ballast/allocator/collectives.cuh>
 #include <ballast/fpgrowth/round.cuh>
 
 #include <cstddef>
@@ -42,6 +43,7 @@ struct workbench {
 
   union {  // one step's at a time
     item_tally tallies[tally_count];
+    unsigned met[bytes / sizeof(unsigned)];
     uint4 cell_quads[bytes / sizeof(uint4)];
     unsigned cells[bytes / sizeof(unsigned)];
     row_table merged;

@@ -171,11 +171,13 @@ inline bool has_numeric_baskets(line_reader lines) {
   return lists >= separated && lists + lone_numbers >= separated + others;
 }
 
-/// Moves `lines` to just before the first basket. In a spreadsheet's file, blanks separate no names.
+/// Moves `lines` to just before the first basket. In a spreadsheet's file, blanks separate no
+/// names.
 inline basket_layout find_basket_layout(line_reader& lines, bool is_spreadsheet) {
   basket_layout layout;
   line_reader ahead = lines;
-  if (const auto declared = ahead.next() ? declared_separator(content_of(ahead.line())) : std::nullopt) {
+  if (const auto declared =
+          ahead.next() ? declared_separator(content_of(ahead.line())) : std::nullopt) {
     lines = ahead;
     layout.separator = *declared;
   } else if (has_numeric_baskets(lines)) {
@@ -189,7 +191,8 @@ inline basket_layout find_basket_layout(line_reader& lines, bool is_spreadsheet)
       lines = ahead;
       break;
     }
-    if (layout.is_numeric ? starts_with_number(ahead.line()) : !is_basket_title(ahead, fields, layout)) {
+    if (layout.is_numeric ? starts_with_number(ahead.line())
+                          : !is_basket_title(ahead, fields, layout)) {
       break;
     }
   }
