@@ -31,52 +31,57 @@ struct round_storage {
   harvest own[Policy::block_threads];  // here, as registers are short
 };
 
-/// Returns false if the task found no room, and has to run again.
+template <int Threads>
+inline constexpr task_size size_for = team<Threads>::is_warp ? for_warp : for_block;
+
+/// Runs a task, and marks it done unless it finds no room.
 template <class Policy, int Threads>
-__device__ bool run_task(const round& current, task& given, workbench<Policy, Threads>& bench,
-                         extent& found) {
+__device__ void run_task(const round& current, task& given, workbench<Policy, Threads>& bench,
+                         harvest& own) {
+  using team = fp::team<Threads>;
   task* narrow = &given;
   if (given.is_wide && !wide_miner<Policy, Threads>(current, bench, given).run(narrow)) {
-    return false;
+    return;
   }
-  if (narrow == nullptr || narrow_miner<Policy, Threads>(current, bench, *narrow).run(found)) {
-    return true;
+  if (narrow != nullptr && !narrow_miner<Policy, Threads>(current, bench, *narrow).run(own.found)) {
+    if (!given.is_wide) {
+      return;
+    }
+    // The wide part has published its tasks, so only the narrow part may run again.
+    if (team::leads()) {
+      current.publish(*narrow, size_for<Threads>);
+    }
   }
-  // The wide part has published its tasks, so only the narrow part may run again.
-  if (given.is_wide && team<Threads>::leads()) {
-    current.publish(*narrow, team<Threads>::is_warp ? for_warp : for_block);
+  team::sync();
+  if (team::leads()) {
+    given.support = 0;
+    ++own.completed;
   }
-  return given.is_wide;
 }
 
-/// Team `index` of `teams` takes tasks off a list until it is empty, or some task finds no room.
+/// Team `index` takes tasks off its list until that is empty, or some task finds no room.
 template <class Policy, int Threads>
-__device__ void work_through(const round& current, task_size size, unsigned index, unsigned teams,
+__device__ void work_through(const round& current, unsigned index,
                              workbench<Policy, Threads>& bench, harvest& own) {
-  using team = fp::team<Threads>;
+  constexpr task_size size = size_for<Threads>;
+  constexpr auto relaxed = cuda::memory_order_relaxed;
   const task_list& list = current.tasks[size];
-  const auto claimed = [&] {
-    return device_atomic(current.counters->claimed[not_hoisted(size)]);
-  };
   while (index < list.count) {
     task& given = current.parents.at<task>(list.handles[index]);
     if (given.support >= current.query.least_support) {
-      const bool fitted = run_task(current, given, bench, own.found);
-      team::sync();
-      if (team::leads() && fitted) {
-        given.support = 0;
-        ++own.completed;
-      } else if (team::leads()) {
-        claimed().fetch_max(list.count, cuda::memory_order_relaxed);
-        device_atomic(current.counters->left_over[size])
-            .fetch_max(list.count - index, cuda::memory_order_relaxed);
+      run_task(current, given, bench, own);
+    }
+    index = bench.announce([&] {
+      const unsigned blocks = not_hoisted(gridDim.x);
+      const unsigned teams = size == for_block ? min(blocks, current.block_teams)
+                                               : blocks * (Policy::block_threads / warp_threads);
+      const auto claimed = device_atomic(current.counters->claimed[size]);
+      if (given.support >= current.query.least_support) {
+        claimed.fetch_max(list.count, relaxed);  // stops the other teams
+        device_atomic(current.counters->left_over[size]).fetch_max(list.count - index, relaxed);
       }
-    }
-    if (teams >= list.count) {
-      break;
-    }
-    index =
-        teams + bench.announce([&] { return claimed().fetch_add(1, cuda::memory_order_relaxed); });
+      return teams + (teams < list.count ? claimed.fetch_add(1, relaxed) : 0);
+    });
   }
 }
 
@@ -96,27 +101,17 @@ template <class Policy>
 __global__ void __launch_bounds__(Policy::block_threads, Policy::blocks_per_sm)
     round_kernel(const __grid_constant__ round current) {
   auto& storage = dynamic_shared<round_storage<Policy>>();
-  const unsigned block_teams = min(gridDim.x, current.block_teams);
-  // When tasks are few, a block each finishes them sooner.
-  const bool uses_warps =
-      current.tasks[for_block].count + current.tasks[for_warp].count > block_teams;
   harvest& own = storage.own[threadIdx.x];
   own = {};
 
-  if (blockIdx.x < block_teams) {
-#pragma unroll 1
-    for (int size = for_block; size < (uses_warps ? for_warp : task_sizes); ++size) {
-      const unsigned index = size == for_block ? blockIdx.x : block_teams - 1 - blockIdx.x;
-      work_through(current, static_cast<task_size>(size), index, block_teams, storage.block, own);
-    }
+  if (blockIdx.x < current.block_teams) {
+    work_through(current, blockIdx.x, storage.block, own);
   }
   __syncthreads();
-  if (uses_warps) {
-    constexpr unsigned warps = Policy::block_threads / warp_threads;
-    work_through(current, for_warp, grid_warp_index(), gridDim.x * warps,
-                 storage.warps[warp_index()], own);
-    __syncthreads();
-  }
+  // Numbered from the last block, which is the least likely to have had a large task.
+  const unsigned warp = (warp_index() + 1) * gridDim.x - 1 - blockIdx.x;
+  work_through(current, warp, storage.warps[warp_index()], own);
+  __syncthreads();
 
   const harvest sum = typename round_storage<Policy>::reduce(storage.totals).Sum(own);
   if (threadIdx.x == 0 && sum.completed > 0) {

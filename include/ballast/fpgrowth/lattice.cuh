@@ -66,18 +66,18 @@ private:
   }
 
   __device__ void add_rows(const mask_rows<Policy, Threads>& rows) const {
-    item_mask bits[Policy::lattice_items];
+    unsigned items[Policy::lattice_items];
 #pragma unroll
     for (int i = 0; i < Policy::lattice_items; ++i) {
-      bits[i] = i < items_ ? item_mask{1} << bench_.lattice_items[i] : 0;
+      items[i] = i < items_ ? bench_.lattice_items[i] : 0;
     }
     rows.for_each([&](item_mask mask, unsigned weight) {
       unsigned cell = 0;
 #pragma unroll
       for (int i = 0; i < Policy::lattice_items; ++i) {
-        cell |= (mask & bits[i]) != 0 ? 1U << i : 0;
+        cell += (static_cast<unsigned>(mask >> items[i]) & 1) << i;
       }
-      atomicAdd(&bench_.cells[cell], weight);
+      atomicAdd(&bench_.cells[cell & ((1U << items_) - 1)], weight);
     });
     team::sync();
   }

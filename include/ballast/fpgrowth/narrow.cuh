@@ -50,20 +50,22 @@ public:
       own = measure(cells, own_families);
     }
     const bool lists = asked().lists && team::any(own_families > 0);
-    if (branches() != 0 || lists) {
-      const auto [before, total] = team::sum(lists ? own_families : 0, bench_.sums);
-      if (!allocate(branches() != 0 ? row_count : 0, total)) {
-        return false;
-      }
-      if (asked().lists) {
-        name_members(lists);
-      }
-      if (lists) {
-        publish_families(cells, before, total);
-      }
-      publish_subproblem(rows, row_count);
+    if (branches() == 0 && !lists) {
+      found = found + own;
+      return true;
+    }
+    const auto [before, total] = team::sum(lists ? own_families : 0, bench_.sums);
+    if (!allocate(branches() != 0 ? row_count : 0, total)) {
+      return false;
     }
     found = found + own;
+    if (asked().lists) {
+      name_members(lists);
+    }
+    if (lists) {
+      publish_families(cells, before, total);
+    }
+    publish_subproblem(rows, row_count);
     return true;
   }
 
@@ -223,17 +225,28 @@ private:
     auto* const result = bench_.template piece<subproblem>(record);
     auto* const new_masks = bench_.template piece<item_mask>(masks);
     auto* const new_weights = bench_.template piece<unsigned>(weights);
+    if (team::leads()) {
+      *result = {stem_,
+                 parent_.ids,
+                 bench_.template piece<member>(sorted_members),
+                 member_count(),
+                 0,
+                 nullptr,
+                 kept_,
+                 new_masks,
+                 new_weights,
+                 0};
+    }
+    if (branches() == 0) {
+      return;
+    }
     // Closedness asks only whether an item is in every row, but maximality asks for its support.
     const item_mask distinct =
         asked().kind == itemset_kind::closed ? kept_ & branch_.extensions : kept_;
-    const unsigned merged = branches() == 0 ? 0
-                                            : rows.merge(kept_, distinct, branches(), row_count,
-                                                         new_masks, new_weights, bench_);
+    const unsigned merged =
+        rows.merge(kept_, distinct, branches(), row_count, new_masks, new_weights, bench_);
     if (team::leads()) {
-      *result = {stem_,          parent_.ids, bench_.template piece<member>(sorted_members),
-                 member_count(), 0,           nullptr,
-                 kept_,          new_masks,   new_weights,
-                 merged};
+      result->rows = merged;
     }
     if (team::in_first_warp()) {
       publish_branches(result, merged > Policy::warp_rows ? for_block : for_warp);

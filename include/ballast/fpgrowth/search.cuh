@@ -195,6 +195,10 @@ private:
       below.tasks[size] = {next_.children[size], counters.children[size]};
       passed += taken * top.task_share;
     }
+    constexpr unsigned few_tasks = 256;  // about a wave of blocks, which finish them sooner
+    if (below.tasks[for_block].count == 0 && below.count() <= few_tasks) {
+      std::swap(below.tasks[for_block], below.tasks[for_warp]);
+    }
     if (below.count() > 0) {
       memory_.keep(list_bytes_ + min<std::size_t>(counters.arena.cursor, next_.arena.capacity()));
       below.above = memory_.top();

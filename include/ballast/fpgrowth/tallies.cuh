@@ -50,6 +50,7 @@ public:
     const unsigned steps = spills() ? bitmap_words() : width_;
     const unsigned run = ceil_div(steps, Threads) | 1;  // odd, against bank conflicts
     const unsigned first = team::rank() * run;
+#pragma unroll 1
     for (unsigned step = first; step < min(first + run, steps); ++step) {
       if (!spills()) {
         body(step);
@@ -57,6 +58,7 @@ public:
       }
       for (unsigned groups = bench_.met[step]; groups != 0; groups &= groups - 1) {
         const unsigned start = (32 * step + lowest_bit(groups)) << group_bits_;
+#pragma unroll 1
         for (unsigned item = start; item < min(start + (1U << group_bits_), width_); ++item) {
           body(item);
         }

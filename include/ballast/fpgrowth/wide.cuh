@@ -181,6 +181,7 @@ private:
   /// Calls `body(new number)` for each kept item of `row`, in order.
   template <class Body>
   __device__ void for_kept_items(const path& row, Body body) const {
+#pragma unroll 2
     for (unsigned i = 0; i < row.length; ++i) {
       item_tally& tally = tallies_[item_at(row, i)];
       if (tally.support != no_item) {

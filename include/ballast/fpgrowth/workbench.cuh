@@ -59,10 +59,10 @@ struct workbench {
   /// Gives every thread the leader's `value()`.
   template <class Value>
   __device__ unsigned announce(Value value) {
+    team::sync();
     if constexpr (team::is_warp) {
       return __shfl_sync(whole_warp, team::leads() ? value() : 0, 0);
     } else {
-      team::sync();
       if (team::leads()) {
         announced = value();
       }
