@@ -144,31 +144,51 @@ void write_rules(std::ostream& out, const io::basket_list& baskets,
   }
 }
 
-/// The table has a column an item, so its header needs the longest itemset, and the disk its size.
+std::filesystem::path resolved(const std::string& path) {
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+}
+
+/// The table has a column an item, so its header waits for the longest itemset.
 void list_itemsets(const options& given, const io::basket_list& baskets,
                    const transactions_view& transactions, const ballast::fpgrowth_options& mining,
                    std::uint64_t count, std::ostream& out) {
-  const std::filesystem::path path = std::filesystem::absolute(given.output.value_or(""));
+  const std::filesystem::path path = resolved(given.output.value_or(""));
   constexpr std::uint64_t shortest_line = 4;
   if ((std::filesystem::is_regular_file(path) || !std::filesystem::exists(path)) &&
       count > std::filesystem::space(path.parent_path()).available / shortest_line) {
     throw std::runtime_error("the disk has no room for " + std::to_string(count) + " itemsets");
   }
+  const auto for_each_chunk = [&](auto use) {
+    const auto consume = [&](const ballast::itemsets_view<item>& chunk) {
+      use(support::host_itemsets(chunk));
+    };
+    ballast::fpgrowth_chunks(transactions, mining, consume).or_throw();
+  };
+  // A large result is mined twice instead of held. Ties for the last of the top K might differ.
+  const bool is_held = given.top || count < 10'000'000;
+  std::vector<support::host_itemsets> held;
   std::int64_t longest = 0;
-  ballast::fpgrowth_chunks(transactions, mining, [&](const ballast::itemsets_view<item>& chunk) {
-    const std::vector<std::int64_t> offsets = support::to_host(chunk.offsets);
-    for (std::size_t i = 0; i < chunk.size(); ++i) {
-      longest = std::max(longest, offsets[i + 1] - offsets[i]);
+  for_each_chunk([&](support::host_itemsets sets) {
+    for (std::size_t i = 0; i < sets.supports.size(); ++i) {
+      longest = std::max(longest, sets.offsets[i + 1] - sets.offsets[i]);
     }
-  }).or_throw();
+    if (is_held) {
+      held.push_back(std::move(sets));
+    }
+  });
   out << "support";
   for (std::int64_t column = 1; column <= longest; ++column) {
     out << "\titem" << column;
   }
   out << '\n';
-  ballast::fpgrowth_chunks(transactions, mining, [&](const ballast::itemsets_view<item>& chunk) {
-    write_itemsets(out, baskets, support::host_itemsets(chunk));
-  }).or_throw();
+  const auto write = [&](const support::host_itemsets& sets) {
+    write_itemsets(out, baskets, sets);
+  };
+  if (is_held) {
+    std::for_each(held.begin(), held.end(), write);
+  } else {
+    for_each_chunk(write);
+  }
 }
 
 /// Compares the device's frequent itemsets with a sequential miner's.
@@ -187,10 +207,8 @@ void run(const options& given) {
   std::optional<io::output_file> output = support::open_output(given.output, given.file);
   std::optional<io::output_file> rules_output =
       support::open_output(given.rules_output, given.file);
-  if (output && rules_output &&
-      std::filesystem::weakly_canonical(std::filesystem::absolute(given.output.value_or(""))) ==
-          std::filesystem::weakly_canonical(
-              std::filesystem::absolute(given.rules_output.value_or("")))) {
+  if (given.output && given.rules_output &&
+      resolved(*given.output) == resolved(*given.rules_output)) {
     throw std::invalid_argument("--output and --rules-output name the same file");
   }
   const io::basket_list baskets =

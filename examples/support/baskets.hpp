@@ -52,7 +52,7 @@ inline io::basket_list dense_baskets(int count, int questions) {
     itemset row;
     for (int question = 0; question < questions; ++question) {
       const bool dissents = static_cast<int>(random() % (2UL * questions)) <= question;
-      row.push_back(3 * question + (dissents ? 1 + random() % 2 : 0));
+      row.push_back(3UL * question + (dissents ? 1 + random() % 2 : 0));
     }
     add_basket(baskets, row);
   }

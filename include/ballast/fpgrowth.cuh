@@ -19,7 +19,7 @@
 
 namespace ballast {
 
-/// The least workspace or `memory_budget` that a call accepts: about 50 bytes an item.
+/// The least workspace or `memory_budget` that a call accepts: 55 to 100 bytes an item.
 template <class Item, class Offset>
 std::size_t fpgrowth_least_bytes(const csr_view<Item, Offset>& transactions,
                                  const fpgrowth_options& options) {
@@ -82,10 +82,7 @@ status association_rules(const csr_view<Item, Offset>& transactions, fpgrowth_op
   options.shard = {};
   BALLAST_TRY(ballast::fpgrowth<Policy>(transactions, options, result.frequent, where));
   const detail::fp::rule_finder finder{store_of(result.frequent).template view<unsigned>(),
-                                       nullptr,
-                                       0,
-                                       transactions.rows(),
-                                       min_confidence.numerator,
+                                       transactions.rows(), min_confidence.numerator,
                                        min_confidence.denominator};
   return detail::fp::find_rules(finder, result.buffer, where);
 }

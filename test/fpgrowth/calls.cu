@@ -99,9 +99,9 @@ TEST_CASE("counts reach 2^64 - 1, and no further") {
 }
 
 TEST_CASE("more frequent items than a block can tally on chip") {
-  std::vector<itemset> rows;
+  std::vector<itemset> rows(5000);
   for (item i = 0; i < 5000; ++i) {
-    rows.push_back({i, (i + 1) % 5000, i % 7});
+    rows[i] = {i, (i + 1) % 5000, i % 7};
   }
   CHECK(list(upload(rows), min_count{2}) == support::mine_sequentially(baskets_of(rows), 2));
 }
@@ -112,6 +112,15 @@ TEST_CASE("one maximal itemset is found without its 2^40 closed subsets") {
     rows[i].erase(rows[i].begin() + i);
   }
   CHECK(list(upload(rows), of_kind(itemset_kind::maximal, 2)) == support_map{{first_items(40), 2}});
+}
+
+TEST_CASE("counting rules stops once no device could hold them") {
+  itemsets<item> all;
+  require_ok(fpgrowth(upload({first_items(14)}).view(), min_count{1}, all));
+  detail::device_buffer<association_rule> rules;
+  detail::fp::rule_finder finder{all.view(), 1, 1, 2};
+  finder.most_bytes = 1000 * sizeof(association_rule);
+  check_failure(detail::fp::find_rules(finder, rules, {}), status_code::out_of_memory, "at least");
 }
 
 TEST_CASE("bad options are refused") {

@@ -1,5 +1,7 @@
 // The miner against brute force, on random baskets, with random options and schedules.
 
+#include <ballast/partition.cuh>
+
 #include "test/fpgrowth/mining.cuh"
 #include "test/support/random.hpp"
 
@@ -11,8 +13,8 @@ namespace ballast::test {
 namespace {
 
 /// Takes every path on small inputs: wide levels, tallies that spill, full row tables, and blocks.
-using cramped =
-    fpgrowth_policy<fpgrowth_shape<64, 1, 16, 64>, fpgrowth_forms<5, 3>, thread_allocator<>>;
+using cramped = fpgrowth_policy<fpgrowth_shape<64, 1, 16, 64>, fpgrowth_forms<5, 3>,
+                                thread_allocator<>, device_partitioner<>>;
 
 /// Sparse ids, with repeats, empty rows, copied rows, and at times an item in every row.
 io::basket_list random_baskets(std::mt19937& random) {
@@ -99,13 +101,13 @@ TEST_CASE_TEMPLATE("counts, lists and chunks", Policy, fpgrowth_policy<>, crampe
   });
 }
 
-TEST_CASE("shards give each itemset once") {
+TEST_CASE_TEMPLATE("shards give each itemset once", Policy, fpgrowth_policy<>, cramped) {
   for_each_schedule(10, [](std::mt19937& random, const env& where) {
     problem given(random);
     support_map together;
     fpgrowth_shard& shard = given.options.shard;
     for (shard.count = 2 + below(4, random); shard.index < shard.count; ++shard.index) {
-      for (const auto& entry : list(given.baskets, given.options, where)) {
+      for (const auto& entry : list<Policy>(given.baskets, given.options, where)) {
         REQUIRE(together.insert(entry).second);
       }
     }

@@ -12,7 +12,7 @@
 
 namespace ballast {
 
-/// Every piece starts at a multiple of this, and so does the cursor.
+/// The pieces' alignment by default, and the cursor's always.
 inline constexpr std::size_t arena_alignment = 16;
 
 /// The offset of a piece that did not fit.

@@ -27,7 +27,8 @@ struct launch_shape {
 inline launch_shape streaming_shape(std::int64_t items) { return {streaming_threads, items}; }
 
 /// Exactly `tasks` blocks, from 1 to 2^31 - 1.
-inline launch_shape task_shape(std::int64_t tasks, int block_threads, std::size_t shared_bytes = 0) {
+inline launch_shape task_shape(std::int64_t tasks, int block_threads,
+                               std::size_t shared_bytes = 0) {
   launch_shape shape{block_threads, tasks * block_threads, shared_bytes};
   shape.one_wave = false;
   return shape;

@@ -82,8 +82,8 @@ private:
     team::sync();
   }
 
-  __device__ static void add(uint4& to, const uint4& from) {
-    to = {to.x + from.x, to.y + from.y, to.z + from.z, to.w + from.w};
+  __device__ static uint4 add(uint4 a, uint4 b) {
+    return {a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w};
   }
 
   /// Two items a step, which halves the traffic, after one alone if their number is odd.
@@ -91,24 +91,22 @@ private:
     uint4* const quads = bench_.cell_quads;
     unsigned bit = quads_ / 2;
     if (items_ > 2 && items_ % 2 == 1) {
-      team::for_each(bit, [&](unsigned quad) { add(quads[quad], quads[quad + bit]); });
+      team::for_each(bit,
+                     [&](unsigned quad) { quads[quad] = add(quads[quad], quads[quad + bit]); });
       team::sync();
       bit /= 2;
     }
     for (bit /= 2; bit > 0; bit /= 4) {
       team::for_each(quads_ / 4, [&](unsigned i) {
-        uint4* const first = quads + 4 * i - 3 * (i & (bit - 1));  // two zero bits at `bit`
-        uint4 neither = first[0];
-        uint4 low = first[bit];
-        uint4 high = first[2 * bit];
-        const uint4 both = first[3 * bit];
-        add(neither, low);
-        add(low, both);
-        add(high, both);
-        add(neither, high);
-        first[0] = neither;
-        first[bit] = low;
-        first[2 * bit] = high;
+        const unsigned neither = 4 * i - 3 * (i & (bit - 1));  // `i`, with two zeros at `bit`
+        const unsigned low = neither + bit;
+        const unsigned high = low + bit;
+        const uint4 with_both = quads[high + bit];
+        const uint4 only_low = quads[low];
+        const uint4 with_high = add(quads[high], with_both);
+        quads[neither] = add(add(quads[neither], only_low), with_high);
+        quads[low] = add(only_low, with_both);
+        quads[high] = with_high;
       });
       team::sync();
     }

@@ -9,14 +9,13 @@
 #include <ballast/allocator/collectives.cuh>
 #include <ballast/core/scratch.cuh>
 #include <ballast/fpgrowth/itemsets.cuh>
-#include <ballast/fpgrowth/options.hpp>
-#include <ballast/fpgrowth/subproblem.cuh>
 #include <ballast/fpgrowth/team.cuh>
 
 #include <cuda/std/limits>
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <string>
 
 namespace ballast {
@@ -41,11 +40,13 @@ using itemset_slot = unsigned;
 /// under 32.
 struct rule_finder {
   itemsets_view<unsigned> sets;
-  itemset_slot* table;
-  unsigned slots;
   std::int64_t transactions;
   std::uint64_t confidence_numerator;
   std::uint64_t confidence_denominator;
+  std::uint64_t most_bytes = std::uint64_t{1} << 38;  // no device holds more, so counting stops
+  itemset_slot* table = nullptr;
+  unsigned slots = 0;
+  arena_ref rules{};
 
   __device__ unsigned all_of(unsigned set) const {
     return ~0U >> (32 - (sets.offsets[set + 1] - sets.offsets[set]));
@@ -100,25 +101,32 @@ struct rule_finder {
             ratio((transactions - right) * left, (left - both) * transactions)};
   }
 
-  /// Called by a warp. Calls `body(antecedent's number, consequent's part)` for each rule of `set`.
-  template <class Body>
-  __device__ void for_each_rule(unsigned set, Body body) const {
+  __device__ void try_rule(unsigned set, unsigned consequent) const {
+    static_assert(sizeof(association_rule) % arena_alignment == 0, "Rules must lie side by side");
+    const unsigned antecedent = find(set, all_of(set) ^ consequent);
+    if (is_confident(set, antecedent)) {
+      if (void* const place = warp_allocator<>(rules).allocate(sizeof(association_rule))) {
+        *static_cast<association_rule*>(place) = rule(set, antecedent, find(set, consequent));
+      }
+    }
+  }
+
+  /// Called by a warp. With an empty arena, this only adds the rules' size to its cursor.
+  __device__ void write_rules(unsigned set) const {
     const unsigned all = all_of(set);
     const unsigned alone = all & 1U << lane_index();
     const bool passes = alone != 0 && alone != all && is_confident(set, find(set, all ^ alone));
     const unsigned candidates = __ballot_sync(whole_warp, passes ? 1 : 0);
-    team<warp_threads>::for_each((1U << __popc(candidates)) - 1, [&](unsigned i) {
+    // Each subset of the candidates, except the empty one and the whole itemset.
+    const unsigned end = (1U << __popc(candidates)) - (candidates == all ? 1 : 0);
+    for (unsigned choice = 1 + lane_index(); choice < end && rules.mark() <= most_bytes;
+         choice += warp_threads) {
       unsigned consequent = 0;
-      for (unsigned choice = i + 1, left = candidates; choice != 0; choice /= 2, left &= left - 1) {
-        consequent |= choice % 2 == 1 ? left & -left : 0;
+      for (unsigned bits = choice, left = candidates; bits != 0; bits /= 2, left &= left - 1) {
+        consequent |= bits % 2 == 1 ? left & -left : 0;
       }
-      if (consequent != all) {
-        const unsigned antecedent = find(set, all ^ consequent);
-        if (is_confident(set, antecedent)) {
-          body(antecedent, consequent);
-        }
-      }
-    });
+      try_rule(set, consequent);
+    }
   }
 };
 
@@ -138,19 +146,10 @@ __global__ void __launch_bounds__(streaming_threads) index_itemsets_kernel(Finde
   });
 }
 
-/// Run on an empty arena, it leaves the size of the result in the cursor.
 template <class Finder>
-__global__ void __launch_bounds__(streaming_threads) rules_kernel(Finder finder, arena_ref rules) {
-  static_assert(sizeof(association_rule) % arena_alignment == 0, "Rules must lie side by side");
-  grid_for_each(finder.sets.size() * warp_threads, [&](std::int64_t thread) {
-    const auto set = static_cast<unsigned>(thread / warp_threads);
-    finder.for_each_rule(set, [&](unsigned antecedent, unsigned consequent) {
-      if (void* const place = warp_allocator<>(rules).allocate(sizeof(association_rule))) {
-        *static_cast<association_rule*>(place) =
-            finder.rule(set, antecedent, finder.find(set, consequent));
-      }
-    });
-  });
+__global__ void __launch_bounds__(streaming_threads) rules_kernel(Finder finder) {
+  grid_for_each(finder.sets.size() * warp_threads,
+                [&](std::int64_t thread) { finder.write_rules(thread / warp_threads); });
 }
 
 #pragma GCC visibility pop
@@ -175,10 +174,11 @@ status find_rules(Finder finder, device_buffer<association_rule>& rules, const e
     finder.table = scratch.table;
     arena_usage used{};
     const auto write_into = [&](span<association_rule> room) {
-      const span<std::byte> bytes(reinterpret_cast<std::byte*>(room.data()), room.size_bytes());
+      finder.rules = {{reinterpret_cast<std::byte*>(room.data()), room.size_bytes()},
+                      scratch.usage};
       BALLAST_TRY(zero_scratch(scratch.usage, where));
-      BALLAST_TRY(launch(rules_kernel<Finder>, streaming_shape(sets * warp_threads), where, finder,
-                         arena_ref(bytes, scratch.usage)));
+      BALLAST_TRY(
+          launch(rules_kernel<Finder>, streaming_shape(sets * warp_threads), where, finder));
       return copy_and_wait(scratch.usage, &used, 1, where.stream());
     };
     BALLAST_TRY(cuda_status(
@@ -187,10 +187,12 @@ status find_rules(Finder finder, device_buffer<association_rule>& rules, const e
     BALLAST_TRY(launch(index_itemsets_kernel<Finder>, streaming_shape(sets), where, finder));
     BALLAST_TRY(write_into({}));
     const std::uint64_t count = used.cursor / sizeof(association_rule);
-    if (!rules.resize(count).ok()) {
-      return {status_code::out_of_memory, "the result has " + std::to_string(count) + " rules in " +
-                                              std::to_string(used.cursor) +
-                                              " bytes, which the device cannot hold"};
+    const bool is_cut_short = used.cursor > finder.most_bytes;
+    if (is_cut_short || !rules.resize(count).ok()) {
+      return {status_code::out_of_memory,
+              std::string("the result has ") + (is_cut_short ? "at least " : "") +
+                  std::to_string(count) + " rules in " + std::to_string(used.cursor) +
+                  " bytes, which the device cannot hold"};
     }
     return write_into(rules.view());
   });

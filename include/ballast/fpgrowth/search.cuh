@@ -21,14 +21,16 @@ namespace ballast::detail::fp {
 /// Makes the tree the first subproblem, with a task for each of the shard's items.
 template <class Tree>
 __global__ void __launch_bounds__(streaming_threads)
-    plant_kernel(Tree tree, const int* shard_of, int shard, subproblem* root, task* tasks,
-                 unsigned* handles) {
+    plant_kernel(Tree tree, const int* shard_of, fpgrowth_shard shard, subproblem* root,
+                 task* tasks, unsigned* handles) {
   grid_for_each(tree.items, [&](unsigned item) {
     if (item == 0) {
       *root = {{}, tree.ids, nullptr, 0, tree.items, tree.path_items, 0, nullptr, nullptr, 0};
     }
     const header_line line = tree.header[item];
-    const bool is_own = shard_of == nullptr || shard_of[item] == shard;
+    // Some shard must take an item that the partitioner failed to place.
+    const bool is_placed = shard.count > 1 && in_range(shard_of[item], shard.count);
+    const bool is_own = (is_placed ? shard_of[item] : 0) == shard.index;
     const wide_branch branch{tree.paths + line.first_path, line.path_count, item};
     tasks[item] = {root, is_own ? line.support : 0, true, {branch}};
     handles[item] = record_space{reinterpret_cast<std::byte*>(tasks)}.handle_of(tasks + item);
@@ -52,7 +54,7 @@ public:
   status open(const fp_tree& tree, const fpgrowth_shard& shard) {
     const unsigned items = tree.items;
     tree_ = tree;
-    shard_ = shard.index;
+    shard_ = shard;
     const bool spills = items > workbench<Policy, Policy::block_threads>::tally_count;
     next_.spill_width = spills ? items : 0;
     next_.block_teams = spills ? spill_teams(items) : ~0U;
@@ -70,7 +72,7 @@ public:
           cudaMemsetAsync(next_.spill, 0, spilled * sizeof(item_tally), where_.stream()),
           "clearing scratch"));
     }
-    return shard.count > 1 && items > 0 ? deal(shard.count) : status{};
+    return shard.count > 1 && items > 0 ? deal(min<std::int64_t>(shard.count, items)) : status{};
   }
 
   /// Begins a pass. Memory that is pushed after this belongs to it, until `finish`.
@@ -223,7 +225,7 @@ private:
   env where_;
   fp_tree tree_{};
 
-  int shard_ = 0;
+  fpgrowth_shard shard_;
   int* shard_of_ = nullptr;
   subproblem* root_ = nullptr;
   task* root_tasks_ = nullptr;

@@ -93,9 +93,9 @@ template <class Item, class Offset>
 __global__ void __launch_bounds__(streaming_threads)
     sort_rows_kernel(checked_csr<Item, Offset> transactions, item_table items, unsigned* path_items,
                      unsigned* row_lengths) {
-  __shared__ unsigned bitmaps[streaming_threads];
+  __shared__ unsigned bitmaps[streaming_threads / warp_threads][warp_threads];
 
-  unsigned* const bitmap = bitmaps + warp_index() * warp_threads;
+  unsigned* const bitmap = bitmaps[warp_index()];
 
   grid_for_each(std::int64_t{transactions.rows()} * warp_threads, [&](std::int64_t thread) {
     const auto row = static_cast<Item>(thread / warp_threads);

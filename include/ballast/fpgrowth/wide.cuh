@@ -191,8 +191,8 @@ private:
   }
 
   __device__ void write_paths(subproblem& result, const census& total) {
-    unsigned* const items = bench_.template piece<unsigned>(row_items);
-    path* const lists = bench_.template piece<path>(row_paths);
+    auto* const items = bench_.template piece<unsigned>(row_items);
+    auto* const lists = bench_.template piece<path>(row_paths);
     result.path_items = items;
     team::for_each(total.extensions == 0 ? 0 : branch_.path_count, [&](unsigned index) {
       const path row = branch_.paths[index];
@@ -209,8 +209,8 @@ private:
   }
 
   __device__ void write_masks(subproblem& result) {
-    item_mask* const masks = bench_.template piece<item_mask>(row_items);
-    unsigned* const weights = bench_.template piece<unsigned>(row_paths);
+    auto* const masks = bench_.template piece<item_mask>(row_items);
+    auto* const weights = bench_.template piece<unsigned>(row_paths);
     result.masks = masks;
     result.weights = weights;
     team::for_each(result.rows, [&](unsigned index) {
