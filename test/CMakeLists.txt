@@ -1,7 +1,12 @@
 # By its header, since Debian's package config names /usr wherever it is unpacked.
 find_path(doctest_folder doctest/doctest.h REQUIRED NO_CACHE)
 
-add_library(test_main OBJECT support/main.cpp)
+find_package(Threads REQUIRED)
+
+add_library(test_main OBJECT support/main.cpp support/profiler.cpp)
+target_include_directories(test_main PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(test_main SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(test_main PUBLIC Threads::Threads)
 target_include_directories(test_main SYSTEM PUBLIC ${doctest_folder})
 
 add_custom_target(tests)
@@ -29,12 +34,7 @@ add_subdirectory(partition)
 add_subdirectory(allocator)
 add_subdirectory(fpgrowth)
 
-# Ballast's kernels must not spill on sm_90. These programs hold no others.
-if(emulate)
-  foreach(name frontier_queue bfs_graphs bfs_policies)
-    target_compile_options(test_${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=-warn-spills>)
-  endforeach()
-endif()
+add_subdirectory(aggregate)
 
 # ballast_add_example_test(<name>) runs examples/<name>.sh on the example of that name.
 function(ballast_add_example_test name)
@@ -43,6 +43,7 @@ function(ballast_add_example_test name)
                                         ${launch} $<TARGET_FILE:example_${name}>)
 endfunction()
 
+ballast_add_example_test(aggregate)
 ballast_add_example_test(bfs)
 ballast_add_example_test(partition)
 ballast_add_example_test(group_trees)

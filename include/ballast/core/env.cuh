@@ -5,6 +5,7 @@
 #include <ballast/core/allocator_ref.cuh>
 #include <ballast/core/cuda_status.cuh>
 #include <ballast/core/error_word.cuh>
+#include <ballast/core/profiler_range.cuh>
 #include <ballast/core/span.cuh>
 
 #include <cstddef>
@@ -39,6 +40,13 @@ public:
   [[nodiscard]] env with_sm_limit(int sms) const {
     env result = *this;
     result.sm_limit_ = sms;
+    return result;
+  }
+
+  /// This env, with scratch from `workspace`.
+  [[nodiscard]] env with_workspace(span<std::byte> workspace) const {
+    env result = *this;
+    result.workspace_ = workspace;
     return result;
   }
 
