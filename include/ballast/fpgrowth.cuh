@@ -41,7 +41,9 @@ template <class Policy = fpgrowth_policy<>, class Item, class Offset>
 status fpgrowth(const csr_view<Item, Offset>& transactions, const fpgrowth_options& options,
                 itemsets<Item>& result, const env& where = {}) {
   store_of(result).set_size(0, 0);
-  return detail::fp::miner<Policy>(transactions, options, where).list(store_of(result));
+  detail::fp::miner<Policy> miner(options, where);
+  BALLAST_TRY(miner.open(transactions));
+  return miner.list(store_of(result));
 }
 
 /// Waits, like `fpgrowth`. Only counts the itemsets, which can be far faster than listing them.
@@ -49,7 +51,9 @@ template <class Policy = fpgrowth_policy<>, class Item, class Offset>
 status fpgrowth_count(const csr_view<Item, Offset>& transactions, const fpgrowth_options& options,
                       std::uint64_t& count, const env& where = {}) {
   count = 0;
-  return detail::fp::miner<Policy>(transactions, options, where).count(count);
+  detail::fp::miner<Policy> miner(options, where);
+  BALLAST_TRY(miner.open(transactions));
+  return miner.count(count);
 }
 
 /// Waits, like `fpgrowth`. Calls `consume(itemsets_view<Item>)` on the host for each chunk.
@@ -59,8 +63,10 @@ status fpgrowth_count(const csr_view<Item, Offset>& transactions, const fpgrowth
 template <class Policy = fpgrowth_policy<>, class Item, class Offset, class Consume>
 status fpgrowth_chunks(const csr_view<Item, Offset>& transactions, const fpgrowth_options& options,
                        Consume consume, const env& where = {}) {
-  return detail::fp::miner<Policy>(transactions, options, where)
-      .stream([&](const detail::fp::itemset_arrays& chunk, const detail::fp::position& end) {
+  detail::fp::miner<Policy> miner(options, where);
+  BALLAST_TRY(miner.open(transactions));
+  return miner.stream(
+      [&](const detail::fp::itemset_arrays& chunk, const detail::fp::position& end) {
         consume(chunk.first<Item>(end.itemset, end.item));
       });
 }

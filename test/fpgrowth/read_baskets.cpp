@@ -39,8 +39,8 @@ TEST_CASE("names") {
        {"whole milk,tea\ntea\n", " whole milk , tea ,,\n,,\n\n\"tea \"\n", "whole milk;tea\rtea\r",
         "whole milk\ttea\ntea\n", "sep=|\nwhole milk|tea\ntea\n",
         "# Tuesday\nwhole milk,tea\ntea\n", "Item 1,Item 2\nwhole milk,tea\ntea,\n",
-        "Item(s),Item 1,Item 2\n2,whole milk,tea\n1,tea,\n",
-        "Groceries export, \n\nwhole milk,tea\ntea\n", "Shop\nV1,V2\nwhole milk,tea\ntea\n",
+        "Item(s),Item 1,Item 2\n2,whole milk,tea\n1,tea,\n", "```csv\nwhole milk,tea\ntea\n```",
+        "Shop\nV1,V2\nwhole milk,tea\ntea\n",
         "Order_ID,Day,Product\n7,Mon,whole milk\n3,Mon,tea\n7,Mon,tea\n"}) {
     CAPTURE(text);
     CHECK(read(text) == "whole milk+tea/tea/");
@@ -49,6 +49,7 @@ TEST_CASE("names") {
         "salt, fine+7\" tin+#1/#1+Tea+tea/");
   CHECK(read("whole milk\ntea\n") == "whole milk/tea/");
   CHECK(read("milk tea\ntea\n", "baskets.txt") == "milk+tea/tea/");
+  CHECK(read("\"data cable\"\nmilk,tea\n") == "data cable/milk+tea/");
   CHECK(read("soup\nmilk,tea\n") == "soup/milk+tea/");
   CHECK(read("i1,i2\ni2,i3\n") == "i1+i2/i2+i3/");
 }
@@ -62,6 +63,7 @@ TEST_CASE("refusals name the line and the cause") {
   refused("1 -2\n", "is negative");
   refused("1 4294967296\n", "does not fit 32 bits");
   refused("a,b\n\"c,d\n", "line 2: a quote is not closed");
+  refused("Groceries export,\n\na,b\n", "line 1: 'Groceries export' may be a title");
   refused("a,b;c\nd,e;f\n", "both ',' and ';'");
   refused("tea,milk,jam\n1,0,1\n0,1,1\n", "table of flags");
   refused("tea,milk\nTrue,False\n", "table of flags");

@@ -21,7 +21,7 @@ public:
     std::size_t used;
   };
 
-  memory_stack(const env& where, std::size_t budget) : where_(where), unspent_(budget) {}
+  explicit memory_stack(const env& where) : where_(where) {}
   memory_stack(const memory_stack&) = delete;
   memory_stack& operator=(const memory_stack&) = delete;
 
@@ -32,7 +32,8 @@ public:
   }
 
   /// Takes a first block of at least `needed` bytes, which the budget allows.
-  status open(std::size_t needed) {
+  status open(std::size_t needed, std::size_t budget) {
+    unspent_ = budget;
     constexpr std::size_t first_room = std::size_t{24} << 20;
     return add_block(where_.workspace() ? unspent_ : min(unspent_, needed + first_room));
   }
@@ -91,7 +92,7 @@ private:
   }
 
   env where_;
-  std::size_t unspent_;
+  std::size_t unspent_ = 0;
   std::vector<span<std::byte>> blocks_;
   std::size_t used_ = 0;
 };

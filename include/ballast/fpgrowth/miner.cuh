@@ -6,6 +6,7 @@
 #include <ballast/fpgrowth/search.cuh>
 #include <ballast/fpgrowth/tree_builder.cuh>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -41,21 +42,42 @@ inline std::size_t default_budget(std::size_t least) { return 2 * least + (std::
 template <class Policy>
 class miner {
 public:
+  miner(const fpgrowth_options& options, const env& where) : options_(options), where_(where) {}
+
+  /// Builds the tree. One of the calls below follows.
   template <class Item, class Offset>
-  miner(const csr_view<Item, Offset>& transactions, const fpgrowth_options& options,
-        const env& where)
-      : options_(options),
-        where_(where),
-        least_budget_(least_budget(tree_layout(transactions, options))),
-        budget_(where.workspace()
-                    ? min(where.workspace()->size(), options.memory_budget.value_or(no_limit))
-                    : options.memory_budget.value_or(default_budget(least_budget_))),
-        memory_(where, budget_),
-        search_(memory_, where),
-        opened_(open(transactions)) {}
+  status open(const csr_view<Item, Offset>& transactions) {
+    BALLAST_TRY(check_options(options_));
+    if (transactions.rows() >= max_input_size || transactions.targets().size() >= max_input_size) {
+      return invalid_argument(
+          "transactions must have under 2^31 - 1 rows, and as few items in all");
+    }
+    const std::size_t least = least_budget(tree_layout(transactions, options_));
+    const std::size_t budget =
+        where_.workspace()
+            ? min(where_.workspace()->size(), options_.memory_budget.value_or(no_limit))
+            : options_.memory_budget.value_or(default_budget(least));
+    if (budget < least) {
+      return {status_code::out_of_memory,
+              "the workspace or memory_budget has " + std::to_string(budget) +
+                  " bytes, but this call needs " + std::to_string(least)};
+    }
+    BALLAST_TRY(memory_.open(least, budget));
+    scratch_cursor cursor = memory_.cursor();
+    tree_builder builder = tree_layout(transactions, options_)(cursor);
+    BALLAST_TRY(builder.build(transactions, options_.shard.count > 1, where_));
+    memory_.keep(builder.tree_bytes());
+
+    const auto rows = static_cast<unsigned>(transactions.rows());
+    const unsigned min_count = threshold_count(options_, rows);
+    const auto max_length =
+        static_cast<unsigned>(min(options_.max_length.value_or(max_input_size), max_input_size));
+    longest_ = min(builder.tree().longest_row, max_length);
+    asked_ = {options_.kind, min_count, max_length, min_count, rows + 1, false, false};
+    return search_.open(builder.tree(), options_.shard);
+  }
 
   status count(std::uint64_t& itemsets) {
-    BALLAST_TRY(opened_);
     BALLAST_TRY(run_pass(asked_, wanted()));
     itemsets = min<std::uint64_t>(saturated_count(), wanted());
     return {};
@@ -63,7 +85,6 @@ public:
 
   /// Counts first, so that the result is allocated once, or refused at once.
   status list(itemset_store& result) {
-    BALLAST_TRY(opened_);
     BALLAST_TRY(find_last_place());
     query sizing = above_last_place();
     sizing.counts_items = true;
@@ -79,7 +100,6 @@ public:
 
   /// Calls `consume(arrays, their end)` for each chunk.
   status stream(const std::function<void(const itemset_arrays&, const position&)>& consume) {
-    BALLAST_TRY(opened_);
     BALLAST_TRY(find_last_place());
     const std::size_t itemset_bytes = sizeof(std::int64_t) + sizeof(unsigned) * (1 + longest_);
     chunk_size_ = std::clamp<std::size_t>(memory_.free_bytes() / 4 / itemset_bytes, 1, 1 << 22);
@@ -93,33 +113,6 @@ public:
   }
 
 private:
-  template <class Item, class Offset>
-  status open(const csr_view<Item, Offset>& transactions) {
-    BALLAST_TRY(check_options(options_));
-    if (transactions.rows() >= max_input_size || transactions.targets().size() >= max_input_size) {
-      return invalid_argument(
-          "transactions must have under 2^31 - 1 rows, and as few items in all");
-    }
-    if (budget_ < least_budget_) {
-      return {status_code::out_of_memory,
-              "the workspace or memory_budget has " + std::to_string(budget_) +
-                  " bytes, but this call needs " + std::to_string(least_budget_)};
-    }
-    BALLAST_TRY(memory_.open(least_budget_));
-    scratch_cursor cursor = memory_.cursor();
-    tree_builder builder = tree_layout(transactions, options_)(cursor);
-    BALLAST_TRY(builder.build(transactions, options_.shard.count > 1, where_));
-    memory_.keep(builder.tree_bytes());
-
-    const auto rows = static_cast<unsigned>(transactions.rows());
-    const unsigned min_count = threshold_count(options_, rows);
-    const auto max_length =
-        static_cast<unsigned>(min(options_.max_length.value_or(max_input_size), max_input_size));
-    longest_ = min(builder.tree().longest_row, max_length);
-    asked_ = {options_.kind, min_count, max_length, min_count, rows + 1, false, false};
-    return search_.open(builder.tree(), options_.shard);
-  }
-
   std::uint64_t wanted() const { return options_.top_k ? *options_.top_k : no_limit; }
 
   std::uint64_t saturated_count() const { return search_.found().saturated(); }
@@ -236,10 +229,8 @@ private:
 
   const fpgrowth_options& options_;
   env where_;
-  std::size_t least_budget_;
-  std::size_t budget_;
-  memory_stack memory_;
-  search<Policy> search_;
+  memory_stack memory_{where_};
+  search<Policy> search_{memory_, where_};
   query asked_{};
   unsigned longest_ = 0;     // no itemset has more items
   unsigned last_place_ = 0;  // the support of the k-th itemset, or 0
@@ -251,8 +242,6 @@ private:
   std::uint64_t chunk_size_ = no_limit;
   std::function<void(const itemset_arrays&, const position&)> consume_;
   double done_ = 0;
-
-  status opened_;  // last, as it fills in the others
 };
 
 }  // namespace ballast::detail::fp

@@ -32,7 +32,7 @@ inline bool next_basket_line(line_reader& lines) {
   while (lines.next()) {
     const std::string_view content = content_of(lines.line());
     const std::string_view after_marks = skip_any(content, "#%/");
-    if (!after_marks.empty() &&
+    if (!after_marks.empty() && !starts_with(content, "```") &&
         (after_marks.size() == content.size() || !is_blank(after_marks[0]))) {
       return true;
     }
@@ -137,21 +137,26 @@ inline bool read_basket_header(const line_reader& lines, const row& fields, bask
   return false;
 }
 
-/// A lone phrase that never recurs is a title if it speaks of the file, or stands over a header.
+/// A lone phrase that never recurs is a title if it stands over a header. Otherwise, it is refused
+/// if it speaks of the file, unless it is in quotes.
 inline bool is_basket_title(const line_reader& lines, const row& fields, basket_layout layout) {
   if (fields.filled_size() != 1 || !never_recurs(fields, lines, layout.separator)) {
     return false;
   }
+  line_reader below = lines;
+  next_basket_line(below);
+  if (read_basket_header(below, row(below.line(), layout.separator), layout)) {
+    return true;
+  }
   const std::string words = " " + lower_case(fields[0]) + " ";
   for (const char* const word :
        {" items ", " products ", " baskets ", " transactions ", " export", " report ", " data "}) {
-    if (words.find(word) != std::string::npos) {
-      return true;
+    if (words.find(word) != std::string::npos && !starts_with(lines.line(), "\"")) {
+      lines.fail(quote(fields[0]) +
+                 " may be a title or a basket; put '# ' before a title, or quotes around an item");
     }
   }
-  line_reader below = lines;
-  return next_basket_line(below) &&
-         read_basket_header(below, row(below.line(), layout.separator), layout);
+  return false;
 }
 
 /// Whether the first lines are mostly numbers between blanks. The others are titles, or damaged.
