@@ -99,7 +99,7 @@ void interrupt(int signal) {
 /// `text` as a cell that a spreadsheet or a TSV reader takes as text, and as one field.
 std::string cell(const std::string& text) {
   const bool is_formula = text.find_first_of("=+-@") == 0 && !io::detail::is_number(text);
-  const std::string plain = is_formula ? "'" + text : text;
+  std::string plain = is_formula ? "'" + text : text;
   if (plain.find_first_of("\t\"") == std::string::npos) {
     return plain;
   }

@@ -17,6 +17,10 @@ __host__ __device__ std::uint64_t size_of(std::int64_t request) {
   return 1 + detail::mix_bits(request) % 256;
 }
 
+struct piece {
+  void* memory;
+};
+
 struct bare_atomic {
   __device__ static void* allocate(arena_ref arena, unsigned long long* cursor,
                                    std::uint64_t bytes) {
@@ -49,21 +53,21 @@ struct by_block {
 /// If `Diverged`, a random half of the lanes ask.
 template <class Method, bool Diverged>
 __global__ void __launch_bounds__(block_threads)
-    allocate_kernel(arena_ref arena, unsigned long long* cursor, span<void*> pieces) {
+    allocate_kernel(arena_ref arena, unsigned long long* cursor, span<piece> pieces) {
   detail::grid_for_each(pieces.size(), [&](std::int64_t i) {
     if (!Diverged || size_of(~i) % 2 == 0) {
-      pieces[i] = Method::allocate(arena, cursor, size_of(i));
+      pieces[i].memory = Method::allocate(arena, cursor, size_of(i));
     }
   });
 }
 
-__global__ void free_kernel(span<void*> pieces) {
-  detail::grid_for_each(pieces.size(), [&](std::int64_t i) { free(pieces[i]); });
+__global__ void free_kernel(span<piece> pieces) {
+  detail::grid_for_each(pieces.size(), [&](std::int64_t i) { free(pieces[i].memory); });
 }
 
 template <class Method, bool Diverged = false>
 void run_kernel(benchmark::State& state) {
-  const support::device_array<void*> pieces(state.range(0));
+  const support::device_array<piece> pieces(state.range(0));
   const support::device_array<unsigned long long> cursor(1);
   const arena memory(256 * pieces.size());
   const auto shape = detail::streaming_shape(state.range(0));

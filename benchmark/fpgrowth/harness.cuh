@@ -71,10 +71,12 @@ inline void add_mining(const std::string& prefix, const mining_input& input,
     }
     const transactions_view transactions = loaded.at(input.name).view();
     const fpgrowth_options options = min_count{input.min_count};
-    const std::size_t full = fpgrowth_workspace_bytes(transactions, options);
-    const std::size_t small = std::max(full / 16, fpgrowth_least_bytes(transactions, options));
-    const support::device_array<std::byte> workspace(
-        source == scratch::pool ? 0 : (source == scratch::sixteenth ? small : full));
+    // The emulator takes seconds to fill gigabytes with garbage.
+    const std::size_t full =
+        emulator::active() ? 256 << 20 : fpgrowth_workspace_bytes(transactions, options);
+    const std::size_t bytes = std::max(source == scratch::sixteenth ? full / 16 : full,
+                                       fpgrowth_least_bytes(transactions, options));
+    const support::device_array<std::byte> workspace(source == scratch::pool ? 0 : bytes);
     const env where = source == scratch::pool ? env() : env(nullptr, workspace.view());
 
     mining_call own = call;  // with its own result, which is freed on return

@@ -19,7 +19,7 @@
 
 namespace ballast {
 
-/// The least workspace or `memory_budget` that a call accepts: 55 to 100 bytes an item.
+/// The least workspace or `memory_budget` that a call accepts: 35 to 100 bytes an item.
 template <class Item, class Offset>
 std::size_t fpgrowth_least_bytes(const csr_view<Item, Offset>& transactions,
                                  const fpgrowth_options& options) {
@@ -87,9 +87,8 @@ status association_rules(const csr_view<Item, Offset>& transactions, fpgrowth_op
   options.top_k.reset();
   options.shard = {};
   BALLAST_TRY(ballast::fpgrowth<Policy>(transactions, options, result.frequent, where));
-  const detail::fp::rule_finder finder{store_of(result.frequent).template view<unsigned>(),
-                                       transactions.rows(), min_confidence.numerator,
-                                       min_confidence.denominator};
+  const detail::fp::rule_finder finder(store_of(result.frequent).template view<unsigned>(),
+                                       transactions.rows(), min_confidence);
   return detail::fp::find_rules(finder, result.buffer, where);
 }
 

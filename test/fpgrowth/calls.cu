@@ -118,7 +118,7 @@ TEST_CASE("counting rules stops once no device could hold them") {
   itemsets<item> all;
   require_ok(fpgrowth(upload({first_items(14)}).view(), min_count{1}, all));
   detail::device_buffer<association_rule> rules;
-  detail::fp::rule_finder finder{all.view(), 1, 1, 2};
+  detail::fp::rule_finder finder(all.view(), 1, 0.5);
   finder.most_bytes = 1000 * sizeof(association_rule);
   check_failure(detail::fp::find_rules(finder, rules, {}), status_code::out_of_memory, "at least");
 }

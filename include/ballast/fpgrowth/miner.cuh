@@ -36,7 +36,7 @@ std::size_t least_budget(Layout layout) {
   return scratch_bytes(layout) + (std::size_t{256} << 10);
 }
 
-/// With 2 GiB more, the rounds of a dense job are long enough to fill an H100.
+/// With 2 GiB more, a round has room for many tasks for each warp of a large GPU.
 inline std::size_t default_budget(std::size_t least) { return 2 * least + (std::size_t{2} << 30); }
 
 template <class Policy>

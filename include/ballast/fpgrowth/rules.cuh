@@ -9,6 +9,7 @@
 #include <ballast/allocator/collectives.cuh>
 #include <ballast/core/scratch.cuh>
 #include <ballast/fpgrowth/itemsets.cuh>
+#include <ballast/fpgrowth/options.hpp>
 #include <ballast/fpgrowth/team.cuh>
 
 #include <cuda/std/limits>
@@ -39,14 +40,16 @@ using itemset_slot = unsigned;
 /// A part of an itemset is a mask of its positions. All subsets fit a device, so there are
 /// under 32.
 struct rule_finder {
+  rule_finder(const itemsets_view<unsigned>& frequent, std::int64_t rows, fraction least)
+      : sets(frequent), transactions(rows), min_confidence(least) {}
+
   itemsets_view<unsigned> sets;
   std::int64_t transactions;
-  std::uint64_t confidence_numerator;
-  std::uint64_t confidence_denominator;
+  fraction min_confidence;
   std::uint64_t most_bytes = std::uint64_t{1} << 38;  // no device holds more, so counting stops
   itemset_slot* table = nullptr;
   unsigned slots = 0;
-  arena_ref rules{};
+  arena_ref rules;
 
   __device__ unsigned all_of(unsigned set) const {
     return ~0U >> (32 - (sets.offsets[set + 1] - sets.offsets[set]));
@@ -79,8 +82,8 @@ struct rule_finder {
   }
 
   __device__ bool is_confident(unsigned set, unsigned antecedent) const {
-    return __uint128_t{confidence_denominator} * sets.supports[set] >=
-           __uint128_t{confidence_numerator} * sets.supports[antecedent];
+    return __uint128_t{min_confidence.denominator} * sets.supports[set] >=
+           __uint128_t{min_confidence.numerator} * sets.supports[antecedent];
   }
 
   __device__ association_rule rule(unsigned set, unsigned antecedent, unsigned consequent) const {

@@ -152,7 +152,7 @@ private:
                                   env(where_.stream(), as_span(workspace, bytes)));
   }
 
-  /// An eighth leaves the 30th level 2% of the memory. The cap keeps a round to milliseconds.
+  /// An eighth leaves the 30th level 2% of the memory. The cap keeps rounds short, for progress.
   std::size_t usual_share() const {
     return std::clamp<std::size_t>(memory_.free_bytes() / 8, std::size_t{4} << 10,
                                    std::size_t{512} << 20);
