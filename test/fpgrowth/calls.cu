@@ -106,12 +106,15 @@ TEST_CASE("more frequent items than a block can tally on chip") {
   CHECK(list(upload(rows), min_count{2}) == support::mine_sequentially(baskets_of(rows), 2));
 }
 
-TEST_CASE("one maximal itemset is found without its 2^40 closed subsets") {
-  std::vector<itemset> rows(42, first_items(40));
-  for (int i = 0; i < 40; ++i) {
-    rows[i].erase(rows[i].begin() + i);
+TEST_CASE("one maximal itemset is found without its 2^n closed subsets") {
+  for (const int items : {40, 150}) {
+    std::vector<itemset> rows(items + 2, first_items(items));
+    for (int i = 0; i < items; ++i) {
+      rows[i].erase(rows[i].begin() + i);
+    }
+    CHECK(list(upload(rows), of_kind(itemset_kind::maximal, 2)) ==
+          support_map{{first_items(items), 2}});
   }
-  CHECK(list(upload(rows), of_kind(itemset_kind::maximal, 2)) == support_map{{first_items(40), 2}});
 }
 
 TEST_CASE("counting rules stops once no device could hold them") {

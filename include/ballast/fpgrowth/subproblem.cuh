@@ -55,7 +55,7 @@ struct alignas(16) subproblem {
 
 /// Extends by `item`, and then by the items before it.
 struct wide_branch {
-  const path* paths;
+  path* paths;
   unsigned path_count;
   unsigned item;
 };

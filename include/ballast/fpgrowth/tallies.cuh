@@ -17,7 +17,6 @@ class item_tallies {
   using bench_type = workbench<Policy, Threads>;
 
 public:
-  /// Collective. Every item below `width` starts at zero.
   __device__ item_tallies(const round& current, bench_type& bench, unsigned width)
       : bench_(bench),
         width_(width),
@@ -25,9 +24,15 @@ public:
                           : bench.tallies) {
     if (spills()) {
       group_bits_ = highest_bit(2 * ceil_div(width, bench_type::bytes * 8) - 1);
-      team::for_each(bitmap_words(), [&](unsigned word) { bench.met[word] = 0; });
+    }
+  }
+
+  /// Collective. Begins a count, with every item at zero.
+  __device__ void clear() const {
+    if (spills()) {
+      team::for_each(bitmap_words(), [&](unsigned word) { bench_.met[word] = 0; });
     } else {
-      team::for_each(width, [&](unsigned item) { bench.tallies[item] = {0, 0}; });
+      team::for_each(width_, [&](unsigned item) { bench_.tallies[item] = {0, 0}; });
     }
     team::sync();
   }
@@ -66,7 +71,7 @@ public:
     }
   }
 
-  /// Collective. Ends the task's use of them.
+  /// Collective. Ends a count.
   __device__ void release() const {
     team::sync();
     if (spills()) {

@@ -30,7 +30,10 @@ public:
   /// Returns false if there was no room. Else `carry_on` is the narrow task, if one is needed.
   __device__ bool run(task*& carry_on) {
     carry_on = nullptr;
-    tally_items();
+    do {
+      tallies_.clear();
+      tally_items();
+    } while (asked().kind == itemset_kind::maximal && look_ahead());
     const bool fitted = project(carry_on);
     tallies_.release();
     return fitted;
@@ -66,6 +69,42 @@ private:
       }
     });
     team::sync();
+  }
+
+  /// If all the frequent extensions are frequent together, no smaller choice of them is maximal.
+  /// The paths without them all then lose their weight for good, and the tallies must be taken
+  /// again.
+  __device__ bool look_ahead() {
+    const auto extends = [&](unsigned item) {
+      return item < branch_.item && tallies_[item].support >= asked().min_count ? 1U : 0U;
+    };
+    unsigned own = 0;
+    tallies_.for_own_items([&](unsigned item) { own += extends(item); });
+    const unsigned extensions = team::sum(own, bench_.sums).total;
+    if (extensions <= few_extensions) {
+      return false;
+    }
+    const auto weight_with_all = [&](const path& row) {
+      unsigned held = 0;
+#pragma unroll 1
+      for (unsigned i = 0; i < row.length; ++i) {
+        held += extends(item_at(row, i));
+      }
+      return held == extensions ? row.weight : 0;
+    };
+    own = 0;
+    team::for_each(branch_.path_count,
+                   [&](unsigned i) { own += weight_with_all(branch_.paths[i]); });
+    const unsigned together = team::sum(own, bench_.sums).total;
+    if (together < asked().min_count || together == support_) {
+      return false;
+    }
+    team::for_each(branch_.path_count, [&](unsigned i) {
+      branch_.paths[i].weight = weight_with_all(branch_.paths[i]);
+    });
+    support_ = together;
+    tallies_.release();
+    return true;
   }
 
   __device__ bool project(task*& carry_on) {
@@ -222,6 +261,9 @@ private:
       weights[index] = row.weight;
     });
   }
+
+  /// The subsets of this many cost less than a look ahead in every task would.
+  static constexpr unsigned few_extensions = 4;
 
   /// A path costs about as much as this many masks.
   static constexpr unsigned typical_path_length = 8;
