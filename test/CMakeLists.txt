@@ -32,6 +32,8 @@ ballast_add_test(bfs_policies bfs/policies.cu)
 ballast_add_test(partition_device partition/device.cu)
 add_subdirectory(partition)
 add_subdirectory(qr)
+add_subdirectory(allocator)
+add_subdirectory(fpgrowth)
 
 add_subdirectory(aggregate)
 
@@ -47,5 +49,6 @@ ballast_add_example_test(bfs)
 ballast_add_example_test(partition)
 ballast_add_example_test(group_trees)
 ballast_add_example_test(qr)
+ballast_add_example_test(fpgrowth)
 
 add_subdirectory(adoption)
