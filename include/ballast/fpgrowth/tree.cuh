@@ -1,0 +1,158 @@
+// Builds the FP-tree as arrays, with no pointers.
+//
+// Each row is rewritten in place as its frequent items' ranks, in order. A node is then a prefix of
+// the first row that reached it, so the way to the root is one contiguous read. The header table
+// lists each item's nodes side by side.
+
+#pragma once
+
+#include <ballast/fpgrowth/ranking.cuh>
+#include <ballast/fpgrowth/subproblem.cuh>
+
+#include <cstdint>
+
+namespace ballast::detail::fp {
+
+struct fp_tree {
+  unsigned* path_items;
+  path* paths;
+  header_line* header;
+  std::int64_t* costs;  // of each item's subproblem: the lengths of its paths
+  unsigned* ids;
+  unsigned items;
+  unsigned longest_row;
+};
+
+/// A hash table from (parent, item) to a node, which is its slot.
+struct node_table {
+  unsigned long long* keys;
+  unsigned* weights;
+  unsigned slots;
+
+  /// Moves `node` to its child for `item`, and counts a row there. Says whether the child is new.
+  __device__ bool descend(unsigned& node, unsigned item) const {
+    const unsigned long long key = static_cast<unsigned long long>(node) << 32 | (item + 1);
+    unsigned long long found = 0;
+    for (node = home_slot(mix_bits(key), slots);; node = next_slot(node, slots)) {
+      const auto slot = device_atomic(keys[node]);
+      found = slot.load(cuda::memory_order_relaxed);
+      if ((found == 0 && slot.compare_exchange_strong(found, key, cuda::memory_order_relaxed)) ||
+          found == key) {
+        break;
+      }
+    }
+    const unsigned peers = lanes_at(weights[node]);
+    if (lane_index() == lowest_bit(peers)) {
+      device_atomic(weights[node]).fetch_add(__popc(peers), cuda::memory_order_relaxed);
+    }
+    return found == 0;
+  }
+};
+
+/// A warp writes the distinct ranks of a row's frequent items in order, and returns how many. It
+/// sorts them through a bitmap, a window of 1,024 ranks at a time.
+template <class Item, class Offset>
+__device__ unsigned sort_row(const checked_csr<Item, Offset>& transactions, Item row,
+                             const item_table& items, unsigned* bitmap, unsigned* path_items) {
+  using warp = team<warp_threads>;
+  constexpr unsigned window_ranks = warp_threads * 32;
+  const auto positions = transactions.row(row);
+  const unsigned lane = warp::rank();
+  unsigned length = 0;
+  for (unsigned window = 0; window != no_item;) {
+    bitmap[lane] = 0;
+    warp::sync();
+    unsigned beyond = no_item;
+    warp::for_each(positions.degree(), [&](unsigned i) {
+      const unsigned rank = items.rank_of(transactions.raw_target(positions.begin + i));
+      if (rank - window < window_ranks && rank != no_item) {
+        atomicOr(&bitmap[(rank - window) / 32], 1U << (rank - window) % 32);
+      } else if (rank > window) {
+        beyond = min(beyond, rank);
+      }
+    });
+    warp::sync();
+    for (unsigned words = __ballot_sync(whole_warp, bitmap[lane] != 0 ? 1 : 0); words != 0;
+         words &= words - 1) {
+      const unsigned bits = bitmap[lowest_bit(words)];
+      if ((bits >> lane & 1) != 0) {
+        path_items[positions.begin + length + __popc(bits & ((1U << lane) - 1))] =
+            window + 32 * lowest_bit(words) + lane;
+      }
+      length += __popc(bits);
+    }
+    warp::sync();
+    window = warp_min(beyond);
+  }
+  return length;
+}
+
+#pragma GCC visibility push(hidden)
+
+template <class Item, class Offset>
+__global__ void __launch_bounds__(streaming_threads)
+    sort_rows_kernel(checked_csr<Item, Offset> transactions, item_table items, unsigned* path_items,
+                     unsigned* row_lengths) {
+  __shared__ unsigned bitmaps[streaming_threads / warp_threads][warp_threads];
+
+  unsigned* const bitmap = bitmaps[warp_index()];
+
+  grid_for_each(std::int64_t{transactions.rows()} * warp_threads, [&](std::int64_t thread) {
+    const auto row = static_cast<Item>(thread / warp_threads);
+    const unsigned length = sort_row(transactions, row, items, bitmap, path_items);
+    if (lane_index() == 0) {
+      row_lengths[row] = length;
+    }
+  });
+}
+
+/// A thread walks a row down from the root. With no node table, rows share nothing and paths are
+/// whole rows: closed and maximal itemsets depend on the items below a node too.
+template <class Item, class Offset>
+__global__ void __launch_bounds__(streaming_threads)
+    insert_rows_kernel(checked_csr<Item, Offset> transactions, const unsigned* row_lengths,
+                       node_table nodes, fp_tree tree) {
+  const bool shares = nodes.slots > 0;
+  grid_for_each(transactions.rows(), [&](Item row) {
+    const auto begin = static_cast<unsigned>(transactions.row(row).begin);
+    const unsigned length = row_lengths[row];
+    unsigned node = nodes.slots;  // the root
+    for (unsigned depth = 0; depth < length; ++depth) {
+      const unsigned item = tree.path_items[begin + depth];
+      if (!shares || nodes.descend(node, item)) {
+        header_line& line = tree.header[item];
+        // The node stands in for its weight until all rows are in.
+        tree.paths[line.first_path + take_ticket(line.path_count)] =
+            shares ? path{begin, depth, node} : path{begin, length, 1};
+      }
+    }
+  });
+}
+
+/// A block settles the weights of an item's paths, and adds up its support and cost.
+template <class Nodes>
+__global__ void __launch_bounds__(streaming_threads) weigh_paths_kernel(Nodes nodes, fp_tree tree) {
+  using block = team<streaming_threads>;
+  __shared__ block::sum_storage<std::int64_t> storage;
+  for (unsigned item = blockIdx.x; item < tree.items; item += gridDim.x) {
+    header_line& line = tree.header[item];
+    std::int64_t support = 0;
+    std::int64_t cost = 0;
+    block::for_each(line.path_count, [&](unsigned i) {
+      path& node = tree.paths[line.first_path + i];
+      node.weight = nodes.slots > 0 ? nodes.weights[node.weight] : 1;
+      support += node.weight;
+      cost += node.length + 1;
+    });
+    support = block::sum(support, storage).total;
+    cost = block::sum(cost, storage).total;
+    if (block::leads()) {
+      line.support = static_cast<unsigned>(support);
+      tree.costs[item] = cost;
+    }
+  }
+}
+
+#pragma GCC visibility pop
+
+}  // namespace ballast::detail::fp

@@ -1,0 +1,209 @@
+// Works out how a basket file is laid out: its separator, and any title and header above the data.
+//
+// Items are free text, so a heading looks like a basket. It is taken for one only on evidence: the
+// names that headers use, or words that no later line has.
+
+#pragma once
+
+#include <ballast/io/text/table.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+
+namespace ballast::io::detail {
+
+inline constexpr int sampled_lines = 1000;
+
+struct basket_layout {
+  char separator = blanks;
+  bool is_numeric = false;                   ///< FIMI: numbers between blanks.
+  std::size_t first_item = 0;                ///< The column, after one that numbers the baskets.
+  std::optional<std::size_t> basket_column;  ///< If set, a line is one item of that basket.
+};
+
+/// Moves to the next line that holds data. A name may start with a comment's mark, as "#1" does.
+inline bool next_basket_line(line_reader& lines) {
+  while (lines.next()) {
+    const std::string_view content = content_of(lines.line());
+    const std::string_view after_marks = skip_any(content, "#%/");
+    if (!after_marks.empty() && !starts_with(content, "```") &&
+        (after_marks.size() == content.size() || !is_blank(after_marks[0]))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// The separator that most lines have outside quotes, if any has one.
+inline std::optional<char> find_basket_separator(line_reader lines) {
+  constexpr std::string_view candidates = ",;\t|";
+  std::array<std::size_t, candidates.size()> votes{};
+  for (int sample = 0; sample < sampled_lines && next_basket_line(lines); ++sample) {
+    const std::string_view line = lines.line();
+    std::array<bool, candidates.size()> found{};
+    bool in_quotes = false;
+    for (const char c : line.substr(0, line.find_last_not_of(" \t") + 1)) {
+      in_quotes = in_quotes != (c == '"');
+      if (const std::size_t which = candidates.find(c); !in_quotes && which < found.size()) {
+        found[which] = true;
+      }
+    }
+    std::transform(votes.begin(), votes.end(), found.begin(), votes.begin(), std::plus<>());
+  }
+  const auto* const best = std::max_element(votes.begin(), votes.end());
+  for (const std::size_t& other : votes) {
+    if (&other != best && 2 * other > *best) {
+      throw parse_error(lines.name(), 0,
+                        "both " + quote(candidates.substr(best - votes.data(), 1)) + " and " +
+                            quote(candidates.substr(&other - votes.data(), 1)) +
+                            " may separate the items; name one in a first line such as 'sep=;'");
+    }
+  }
+  return *best == 0 ? std::nullopt : std::optional(candidates[best - votes.data()]);
+}
+
+inline bool is_all_numbers(const row& fields) {
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    if (!is_number(fields[i])) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// Whether the fields from `first` on read "Item 1", "Item 2" and so on, or 0, 1 and so on.
+inline bool numbers_its_columns(const row& fields, std::size_t first) {
+  const std::string_view name = fields[first];
+  if (fields.filled_size() < first + 2 || name.empty() ||
+      (name.back() != '0' && name.back() != '1')) {
+    return false;
+  }
+  const std::string prefix(name.substr(0, name.size() - 1));
+  for (std::size_t i = first; i < fields.filled_size(); ++i) {
+    if (fields[i] != prefix + std::to_string(i - first + (name.back() - '0'))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// Whether some line follows, and none that does has any of `heading`'s words as a field.
+inline bool never_recurs(const row& heading, line_reader lines, char separator) {
+  std::unordered_set<std::string_view> words;
+  for (std::size_t i = 0; i < heading.filled_size(); ++i) {
+    words.insert(heading[i]);
+  }
+  bool has_more = false;
+  for (row fields; next_basket_line(lines); has_more = true) {
+    fields.split(lines.line(), separator);
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (!fields[i].empty() && words.count(fields[i]) > 0) {
+        return false;
+      }
+    }
+  }
+  return has_more;
+}
+
+/// Recognises a header, and records what it says.
+inline bool read_basket_header(const line_reader& lines, const row& fields, basket_layout& layout) {
+  const auto basket = find_column(
+      fields, {"transaction", "transaction_id", "transactionid", "transaction id", "tid", "basket",
+               "basket_id", "order", "order_id", "invoice", "invoiceno", "id"});
+  const auto item = find_column(
+      fields, {"item", "item_id", "itemdescription", "product", "product_id", "product_name"});
+  if (basket && item) {
+    layout.basket_column = basket;
+    layout.first_item = *item;
+    return true;
+  }
+  for (const std::size_t first : {0, 1}) {
+    // Numbers are items too, so they head columns only in pandas' form, after an empty corner.
+    const bool is_header =
+        numbers_its_columns(fields, first) &&
+        (is_number(fields[first]) ? first == 1 && fields[0].empty()
+                                  : never_recurs(fields, lines, layout.separator));
+    if (is_header) {
+      layout.first_item = first;
+      return true;
+    }
+  }
+  return false;
+}
+
+/// A lone phrase that never recurs is a title if it stands over a header. Otherwise, it is refused
+/// if it speaks of the file, unless it is in quotes.
+inline bool is_basket_title(const line_reader& lines, const row& fields, basket_layout layout) {
+  if (fields.filled_size() != 1 || !never_recurs(fields, lines, layout.separator)) {
+    return false;
+  }
+  line_reader below = lines;
+  next_basket_line(below);
+  if (read_basket_header(below, row(below.line(), layout.separator), layout)) {
+    return true;
+  }
+  const std::string words = " " + lower_case(fields[0]) + " ";
+  for (const char* const word :
+       {" items ", " products ", " baskets ", " transactions ", " export", " report ", " data "}) {
+    if (words.find(word) != std::string::npos && !starts_with(lines.line(), "\"")) {
+      lines.fail(quote(fields[0]) +
+                 " may be a title or a basket; put '# ' before a title, or quotes around an item");
+    }
+  }
+  return false;
+}
+
+/// Whether the first lines are mostly numbers between blanks. The others are titles, or damaged.
+inline bool has_numeric_baskets(line_reader lines) {
+  int lists = 0;
+  int lone_numbers = 0;
+  int separated = 0;
+  int others = 0;
+  for (int sample = 0; sample < sampled_lines && next_basket_line(lines); ++sample) {
+    const row fields(lines.line(), blanks);
+    if (is_all_numbers(fields)) {
+      ++(fields.size() > 1 ? lists : lone_numbers);
+    } else {
+      ++(lines.line().find_first_of(",;|") == std::string_view::npos ? others : separated);
+    }
+  }
+  return lists >= separated && lists + lone_numbers >= separated + others;
+}
+
+/// Moves `lines` to just before the first basket. In a spreadsheet's file, blanks separate no
+/// names.
+inline basket_layout find_basket_layout(line_reader& lines, bool is_spreadsheet) {
+  basket_layout layout;
+  line_reader ahead = lines;
+  if (const auto declared =
+          ahead.next() ? declared_separator(content_of(ahead.line())) : std::nullopt) {
+    lines = ahead;
+    layout.separator = *declared;
+  } else if (has_numeric_baskets(lines)) {
+    layout.is_numeric = true;
+  } else {
+    layout.separator = find_basket_separator(lines).value_or(is_spreadsheet ? ',' : blanks);
+  }
+  for (ahead = lines; next_basket_line(ahead); lines = ahead) {
+    const row fields(ahead.line(), layout.separator);
+    if (read_basket_header(ahead, fields, layout)) {
+      lines = ahead;
+      break;
+    }
+    if (layout.is_numeric ? starts_with_number(ahead.line())
+                          : !is_basket_title(ahead, fields, layout)) {
+      break;
+    }
+  }
+  // Columns with a meaning of their own are read as names.
+  layout.is_numeric = layout.is_numeric && layout.first_item == 0 && !layout.basket_column;
+  return layout;
+}
+
+}  // namespace ballast::io::detail
