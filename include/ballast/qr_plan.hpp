@@ -1,5 +1,4 @@
-// QR's policies and planner, in plain C++. After Chen, Tsai and Wang, "Adaptive block size for
-// dense QR factorization in hybrid CPU-GPU systems via statistical modeling" (2014). The
+// QR's policies and planner, in plain C++. After Tsai (2012), and Chen, Tsai and Wang (2014). The
 // regressions' terms, the stages' cost and the monitor's rule are our reconstruction.
 
 #pragma once

@@ -216,6 +216,20 @@ TEST_CASE("offsets past 2^31 elements" * doctest::skip(emulator::active())) {
   CHECK(ours.ratio<float>(input) < 30);
 }
 
+TEST_CASE_TEMPLATE("sizes that fill a GPU" * doctest::skip(emulator::active()), T, float, double) {
+  for (const auto& [m, n] : {std::pair(5000, 4500), {300000, 70}, {100, 70000}}) {
+    const device_matrices<T> original(m, n);
+    const device_matrices<T> a(m, n);
+    const device_array<T> tau(std::min(m, n));
+    support::fill_randomly(original, 1);
+    a.copy_from(original);
+    require_ok(qr(context(), a.view(), tau.view()));
+    const support::qr_ratios ratios = support::find_ratios<T>(context(), original, a, tau.view());
+    CHECK(ratios.residual < 3);
+    CHECK(ratios.orthogonality < 3);
+  }
+}
+
 TEST_CASE("a 65536 x 32 matrix is read about once" * doctest::skip(!emulator::active())) {
   const schedule chosen(132);
   qr_context own;

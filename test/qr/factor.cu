@@ -67,6 +67,12 @@ TEST_CASE_TEMPLATE("random matrices are within 10 times of LAPACK's ratios", T, 
   });
 }
 
+TEST_CASE("a matrix wider than one update") {
+  std::mt19937 random(6);
+  const matrix a = random_matrix(5, 70000, random);
+  CHECK(factor<double>(a).ratio<double>(a) < 30);
+}
+
 TEST_CASE("NaN and infinity end, and spoil no earlier column") {
   std::mt19937 random(4);
   for (const auto& [m, n] : shapes{{8, 8}, {300, 40}}) {
