@@ -230,15 +230,16 @@ TEST_CASE_TEMPLATE("sizes that fill a GPU" * doctest::skip(emulator::active()), 
   }
 }
 
-TEST_CASE("a 65536 x 32 matrix is read about once" * doctest::skip(!emulator::active())) {
+TEST_CASE_TEMPLATE("a 65536 x 32 matrix is read about once" * doctest::skip(!emulator::active()), T,
+                   float, double) {
   const schedule chosen(132);
   qr_context own;
-  const device_matrices<double> a(65536, 32);
-  const device_matrices<double> r(32, 32);
-  const device_array<double> tau(32);
+  const device_matrices<T> a(65536, 32);
+  const device_matrices<T> r(32, 32);
+  const device_array<T> tau(32);
   support::fill_randomly(a, 1);
   const auto passes = [] {
-    return emulator::take_counts().global_sectors * 32.0 / (65536 * 32 * 8);
+    return emulator::take_counts().global_sectors * 32.0 / (sizeof(T) * 65536 * 32);
   };
   passes();
   require_ok(r_factor(own, a.view(), r.view()));

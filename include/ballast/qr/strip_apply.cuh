@@ -41,7 +41,7 @@ public:
         project(chunk(first, rows), first_line, end_line);
         __syncthreads();
       });
-      team_.all_reduce(storage_.lines + first_line, end_line - first_line);
+      team_.all_reduce(storage_.lines, first_line, end_line);
       solve_for(weights, width);
       team_.for_each_tile(place_.top, place_.strip.rows, [&](index first, int rows) {
         if (!is_held) {

@@ -53,8 +53,7 @@ public:
       if (is_last) {
         return;
       }
-      team_.all_reduce(squares_.products + done, strip_width - done, strip_width - done,
-                       team_.owns(top_));
+      team_.all_reduce(storage_.lines, done, strip_width, strip_width - done, team_.owns(top_));
       begin = done;
       if (!choose_scales(done)) {
         done = downdate(storage_).run(begin, width_, end_ - top_ - 1);

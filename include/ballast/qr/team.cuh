@@ -68,47 +68,53 @@ public:
     }
   }
 
-  /// Sums the first `summed` lines over the team, in a fixed order. The `copied` lines after them
-  /// come from the one block that `is_source`. Starts and ends with a block barrier.
-  __device__ void all_reduce(line* lines, int summed, int copied = 0,
+  /// Sums the lines from `begin` up to `end` over the team, in a fixed order. The `copied` lines
+  /// after them come from the one block that `is_source`. Starts and ends with a block barrier.
+  __device__ void all_reduce(line* lines, int begin, int end, int copied = 0,
                              bool is_source = false) const {
     __syncthreads();
     if (size() == 1) {
       return;
     }
     double* const sums = layout_.totals[id()].sums;
-    send(lines, 0, summed, layout_.mailboxes[not_hoisted(blockIdx.x)].partial);
+    send(lines, begin, end, layout_.mailboxes[not_hoisted(blockIdx.x)].partial);
     barrier();
-    add_partials(summed * strip_width, sums);
+    add_partials(begin * strip_width, end * strip_width, sums);
     if (is_source) {
-      send(lines, summed, summed + copied, sums);
+      send(lines, end, end + copied, sums);
     }
     barrier();
-    receive(sums, summed + copied, lines);
+    receive(sums, begin, end + copied, lines);
     __syncthreads();
   }
 
 private:
+  /// The first `strip_width` lines are a Gram matrix, of which only the upper triangle is used.
+  __device__ static bool is_used(int at, int lane) { return at >= strip_width || lane >= at; }
+
   __device__ static void send(const line* lines, int begin, int end, double* to) {
+    const int lane = lane_index();
 #pragma unroll 4
-    for (int i = begin + warp_index(); i < end; i += team_block_warps) {
-      to[i * strip_width + lane_index()] = lines[i][lane_index()];
+    for (int at = begin + warp_index(); at < end; at += team_block_warps) {
+      if (is_used(at, lane)) {
+        to[at * strip_width + lane] = lines[at][lane];
+      }
     }
   }
 
-  __device__ static void receive(const double* from, int count, line* lines) {
+  __device__ static void receive(const double* from, int begin, int end, line* lines) {
     constexpr int most = mailbox::lines / team_block_warps;
-    const int first = warp_index();
+    const int first = begin + warp_index();
     const int lane = lane_index();
     double values[most];
 #pragma unroll
     for (int i = 0; i < most; ++i) {
       const int at = first + i * team_block_warps;
-      values[i] = at < count ? __ldcg(&from[at * strip_width + lane]) : 0;
+      values[i] = at < end && is_used(at, lane) ? __ldcg(&from[at * strip_width + lane]) : 0;
     }
 #pragma unroll
     for (int i = 0; i < most; ++i) {
-      if (const int at = first + i * team_block_warps; at < count) {
+      if (const int at = first + i * team_block_warps; at < end) {
         lines[at][lane] = values[i];
       }
     }
@@ -116,7 +122,7 @@ private:
 
   /// The team's warps share out the sums. In a large team up to 8 lanes share each, which keeps
   /// one round of loads enough and every sector full.
-  __device__ void add_partials(int count, double* sums) const {
+  __device__ void add_partials(int begin, int end, double* sums) const {
     constexpr int loads = 16;
     int sharers = 1;
     while (sharers < 8 && sharers * loads < size()) {
@@ -124,12 +130,13 @@ private:
     }
     const int per_warp = warp_threads / sharers;
     const mailbox* const boxes = layout_.mailboxes + (blockIdx.x - rank());
-    for (int first = (warp_index() * size() + rank()) * per_warp; first < count;
+    for (int first = begin + (warp_index() * size() + rank()) * per_warp; first < end;
          first += team_block_warps * size() * per_warp) {
       const int item = first + lane_index() % per_warp;
+      const int terms = is_used(item / strip_width, item % strip_width) ? size() : 0;
       double sum = 0;
 #pragma unroll 1
-      for (int box = lane_index() / per_warp; box < size(); box += loads * sharers) {
+      for (int box = lane_index() / per_warp; box < terms; box += loads * sharers) {
         double values[loads];
 #pragma unroll
         for (int i = 0; i < loads; ++i) {
@@ -144,7 +151,7 @@ private:
       for (int distance = per_warp; distance < warp_threads; distance *= 2) {
         sum += __shfl_xor_sync(whole_warp, sum, distance);
       }
-      if (lane_index() < per_warp) {
+      if (lane_index() < per_warp && terms > 0) {
         sums[item] = sum;
       }
     }

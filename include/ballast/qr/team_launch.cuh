@@ -70,7 +70,8 @@ public:
                        sizeof(team_storage) + tile::bytes(layout.tile_rows), 2};
     unsigned wave = 0;
     BALLAST_TRY(size_grid(team_kernel<Job>, shape, where, wave));
-    layout.size = streams ? team_size(wave) : layout.size;
+    layout.size = static_cast<int>(
+        min(ceil_div(request.rows, layout.tile_rows), streams ? team_size(wave) : layout.size));
     shape.useful_threads = count * layout.size * team_block_threads;
     shape.cooperative = layout.size > 1;
     if (layout.size > 1) {
