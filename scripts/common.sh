@@ -40,6 +40,7 @@ install_dependencies() {
     command -v "$tool" >/dev/null || packages+=("${package_of_tool[$tool]}")
   done
   [[ -d $root/.deps ]] || packages+=("${libraries[@]}" liblapack-dev)
+  [[ $preset != strict ]] || packages+=(libmpich-dev mpich)
   install_packages "${packages[@]}"
 }
 

@@ -10,6 +10,7 @@ target_link_libraries(test_main PUBLIC Threads::Threads)
 target_include_directories(test_main SYSTEM PUBLIC ${doctest_folder})
 
 add_custom_target(tests)
+add_dependencies(tests compositions)
 
 # ballast_add_test(<name> <sources>...) builds test_<name> and runs it on the chosen device.
 function(ballast_add_test name)
