@@ -1,5 +1,4 @@
-// QR's policies and planner, in plain C++. After Chen, Tsai and Wang, "Adaptive block size for
-// dense QR factorization in hybrid CPU-GPU systems via statistical modeling" (2014). The
+// QR's policies and planner, in plain C++. After Tsai (2012), and Chen, Tsai and Wang (2014). The
 // regressions' terms, the stages' cost and the monitor's rule are our reconstruction.
 
 #pragma once
@@ -100,6 +99,7 @@ void replan_qr(qr_plan& plan, std::size_t kept, const qr_model& model) {
   for (qr_step step : plan_qr<Policy>(plan.rows - done, plan.columns - done, model).steps) {
     step.panel_start += start;
     step.panel_end += start;
+    step.update_start += start;
     step.update_end += start;
     plan.steps.push_back(step);
   }
