@@ -1,4 +1,4 @@
-# The headers, and a package config for find_package(ballast).
+# The headers, a package config for find_package(ballast), and an archive of both.
 
 include(CMakePackageConfigHelpers)
 
@@ -6,8 +6,14 @@ set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/ballast)
 set(version_file ${PROJECT_BINARY_DIR}/ballast-config-version.cmake)
 
 install(DIRECTORY include/ballast TYPE INCLUDE)
-install(TARGETS ballast EXPORT ballast)
+install(TARGETS ballast ballast_qr EXPORT ballast)
 install(EXPORT ballast FILE ballast-config.cmake NAMESPACE ballast:: DESTINATION ${package_dir})
 
 write_basic_package_version_file(${version_file} COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES ${version_file} DESTINATION ${package_dir})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_FILE_NAME ballast-${PROJECT_VERSION})
+  include(CPack)
+endif()

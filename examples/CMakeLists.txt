@@ -9,6 +9,13 @@ foreach(name aggregate bfs)
   target_link_libraries(example_${name} PRIVATE CLI11::CLI11 device_graph)
 endforeach()
 
+add_library(device_qr STATIC support/device_qr.cu)
+target_link_libraries(device_qr PUBLIC ballast::qr)
+target_include_directories(device_qr PUBLIC ${PROJECT_SOURCE_DIR})
+
+ballast_add_program(example_qr qr.cu)
+target_link_libraries(example_qr PRIVATE CLI11::CLI11 device_qr)
+
 ballast_add_program(example_fpgrowth fpgrowth.cu)
 target_link_libraries(example_fpgrowth PRIVATE CLI11::CLI11)
 

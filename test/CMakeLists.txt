@@ -10,6 +10,7 @@ target_link_libraries(test_main PUBLIC Threads::Threads)
 target_include_directories(test_main SYSTEM PUBLIC ${doctest_folder})
 
 add_custom_target(tests)
+add_dependencies(tests compositions)
 
 # ballast_add_test(<name> <sources>...) builds test_<name> and runs it on the chosen device.
 function(ballast_add_test name)
@@ -31,6 +32,7 @@ ballast_add_test(bfs_calls bfs/calls.cu)
 ballast_add_test(bfs_policies bfs/policies.cu)
 ballast_add_test(partition_device partition/device.cu)
 add_subdirectory(partition)
+add_subdirectory(qr)
 add_subdirectory(allocator)
 add_subdirectory(fpgrowth)
 
@@ -47,10 +49,7 @@ ballast_add_example_test(aggregate)
 ballast_add_example_test(bfs)
 ballast_add_example_test(partition)
 ballast_add_example_test(group_trees)
+ballast_add_example_test(qr)
 ballast_add_example_test(fpgrowth)
 
-add_test(NAME package
-  COMMAND ${CMAKE_COMMAND} -E env CUDACXX=${CMAKE_CUDA_COMPILER} CMAKE_GENERATOR=${CMAKE_GENERATOR}
-          bash ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${PROJECT_SOURCE_DIR}
-          ${PROJECT_BINARY_DIR} "${CMAKE_CUDA_ARCHITECTURES}")
-set_tests_properties(package PROPERTIES COST 1000)  # the longest, so it starts first
+add_subdirectory(adoption)
