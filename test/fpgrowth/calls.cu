@@ -188,7 +188,7 @@ TEST_CASE_FIXTURE(survey, "progress rises to 1, and can cancel even one vast fam
   };
   count(baskets, options);
   CHECK(std::is_sorted(steps.begin(), steps.end()));
-  CHECK(steps[steps.size() - 2] > 0);
+  CHECK(steps[steps.size() - 2] > 0.1);
   CHECK(steps.back() == 1);
 
   std::size_t chunks = 0;

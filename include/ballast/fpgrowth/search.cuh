@@ -84,7 +84,8 @@ public:
     stack_.assign({{{reinterpret_cast<std::byte*>(root_tasks_)},
                     {{root_handles_, tree_.items}, {}},
                     bottom_,
-                    1.0 / max(tree_.items, 1)}});
+                    tree_.items,
+                    1}});
     pop_finished();
     return launch(plant_kernel<fp_tree>, streaming_shape(tree_.items), where_, tree_, shard_of_,
                   shard_, root_, root_tasks_, root_handles_);
@@ -125,7 +126,8 @@ private:
     record_space records;
     task_list tasks[task_sizes];
     memory_stack::mark above;  // the end of that round's memory
-    double task_share;         // of the whole search
+    unsigned undone;           // of the listed tasks, as those after a deferred one may be done
+    double weight;             // their part of the whole search, if all tasks of a level are alike
 
     unsigned count() const { return tasks[for_block].count + tasks[for_warp].count; }
   };
@@ -189,14 +191,17 @@ private:
   /// Drops the tasks that a round has done, and pushes those that it gave.
   void advance(const round_counters& counters) {
     level& top = stack_.back();
-    level below{{next_.arena.data()}, {}, {}, 0};
-    double passed = 0;
+    level below{{next_.arena.data()}, {}, {}, 0, 0};
     for (const task_size size : {for_block, for_warp}) {
       const unsigned taken = top.tasks[size].count - counters.left_over[size];
       top.tasks[size] = {top.tasks[size].handles + taken, counters.left_over[size]};
       below.tasks[size] = {next_.children[size], counters.children[size]};
-      passed += taken * top.task_share;
     }
+    const double passed =
+        top.count() == 0 ? top.weight : top.weight * counters.completed / top.undone;
+    top.undone -= counters.completed;
+    top.weight -= passed;
+
     constexpr unsigned few_tasks = 256;  // about a wave of blocks, which finish them sooner
     if (below.tasks[for_block].count == 0 && below.count() <= few_tasks) {
       std::swap(below.tasks[for_block], below.tasks[for_warp]);
@@ -204,7 +209,8 @@ private:
     if (below.count() > 0) {
       memory_.keep(list_bytes_ + min<std::size_t>(counters.arena.cursor, next_.arena.capacity()));
       below.above = memory_.top();
-      below.task_share = passed / below.count();
+      below.undone = below.count();
+      below.weight = passed;
       stack_.push_back(below);
     } else {
       done_ += passed;
