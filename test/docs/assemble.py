@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 BLOCK = re.compile(r"^```cpp\n(.*?)^```$", re.DOTALL | re.MULTILINE)
-DEFINITION = re.compile(r"(//.*\n)*(struct|template|__global__|int main|\w[\w:<> ]*\(.*\) \{$)", re.MULTILINE)
+DEFINITION = re.compile(r"(//.*\n)*(struct|template|__global__|\w[\w:<> ]* \w+\([^;]*\) \{\n)")
 STATEMENT = re.compile(r"(for|if|while|const auto) ")
 
 

@@ -43,7 +43,8 @@ TEST_CASE("a mutated file gives a sound result or a short printable message") {
       const std::vector<char> bytes(text.begin(), text.end());
       CAPTURE(text);
       try {
-        REQUIRE(one.reads_soundly({bytes.data(), bytes.size()}));
+        const bool is_sound = one.reads_soundly({bytes.data(), bytes.size()});
+        REQUIRE(is_sound);
       } catch (const io::parse_error& error) {
         const std::string message = error.what();
         REQUIRE(message.size() < 300);

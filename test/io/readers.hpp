@@ -19,7 +19,7 @@
 namespace ballast::test {
 
 struct reader {
-  const char* name;
+  std::string name;
   bool (*reads_soundly)(std::string_view text);  // or throws parse_error
   std::vector<std::string> samples;
 };

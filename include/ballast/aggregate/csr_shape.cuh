@@ -3,7 +3,6 @@
 #pragma once
 
 #include <ballast/aggregate/block_gather.cuh>
-#include <ballast/aggregate/packed_format.hpp>
 #include <ballast/core/csr_view.cuh>
 
 #include <cstdint>
@@ -22,12 +21,12 @@ struct csr_shape {
       : tiles{{}, width, false}, rows(graph.rows()) {
     const auto edges = static_cast<std::int64_t>(graph.targets().size());
     const std::int64_t mean_degree = max(ceil_div(edges, max(rows, 1)), 1);
-    const int pieces = min(max(ceil_div(width, Size), Policy::batch), tune("TEAM", warp_threads));
+    const int pieces = min(max(ceil_div(width, Size), Policy::batch), warp_threads);
     tiles.team.log2_size = bit_width(pieces - 1);
 
     const std::int64_t teams = block_threads >> tiles.team.log2_size;
-    const std::int64_t for_work = teams * tune("TEAM_EDGES", Policy::team_edges) / mean_degree;
-    const std::int64_t for_blocks = rows * tiles.tiles() / tune("BLOCKS", Policy::least_blocks);
+    const std::int64_t for_work = teams * Policy::team_edges / mean_degree;
+    const std::int64_t for_blocks = rows * tiles.tiles() / Policy::least_blocks;
     const std::int64_t for_batch = teams * Policy::batch / mean_degree;
     const std::int64_t wanted = min(for_work, max(for_blocks, for_batch));
     group_rows = static_cast<int>(min(max(wanted, 1), teams * Policy::rows_per_team));

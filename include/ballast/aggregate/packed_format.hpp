@@ -10,12 +10,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
+
 namespace ballast::detail::aggregation {
-inline int tune(const char* name, int value) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::atoi(text) : value;
-}
 
 /// Slots are named by one byte: the columns, the virtual nodes, and the identity, which pads lists.
 inline constexpr int chunk_slots = 256;

@@ -72,9 +72,8 @@ public:
     statistics.bins = static_cast<std::int64_t>(remaining_.size());
     for (chunk_record chunk : candidates) {
       if (chunk.size.edges - chunk.columns >= least_saving) {
-        chunk.is_dense =
-            Policy::tensor::parts > 0 &&
-            chunk.size.additions >= tune("DENSE", Policy::tensor::least_additions) * chunk_columns;
+        chunk.is_dense = Policy::tensor::parts > 0 &&
+                         chunk.size.additions >= Policy::tensor::least_additions * chunk_columns;
         chunks.push_back(chunk);
       }
     }
@@ -151,8 +150,8 @@ private:
       bin_costs[chunk.bin] += cost_of(chunk);
       total += cost_of(chunk);
     }
-    const std::int64_t most = std::max(total / tune("TASKS", bins::most_tasks),
-                                       tune("TASK_LOADS", bins::least_task_loads) * load_cost);
+    const std::int64_t most =
+        std::max(total / bins::most_tasks, bins::least_task_loads * load_cost);
     bin_task cursor{};
     for (std::size_t bin = 0; bin < bin_costs.size(); ++bin) {
       cursor.bin = static_cast<int>(bin);
