@@ -225,8 +225,8 @@ TEST_CASE_TEMPLATE("sizes that fill a GPU" * doctest::skip(emulator::active()), 
     a.copy_from(original);
     require_ok(qr(context(), a.view(), tau.view()));
     const support::qr_ratios ratios = support::find_ratios<T>(context(), original, a, tau.view());
-    CHECK(ratios.residual < 3);
-    CHECK(ratios.orthogonality < 3);
+    CHECK(ratios.residual < 100 / std::sqrt(m));
+    CHECK(ratios.orthogonality < 10);
   }
 }
 

@@ -42,7 +42,9 @@ struct strip_squares {
   line* r;
 
   __device__ explicit strip_squares(team_storage& storage)
-      : products(storage.lines), upper(&storage.lines[2 * strip_width]), r(upper + strip_width) {}
+      : products(storage.lines),
+        upper(&storage.lines[index{2} * strip_width]),
+        r(upper + strip_width) {}
 
   /// The strip's first rows. They run backwards, so that the unfinished ones follow those of
   /// `products`, and one exchange takes just these.
