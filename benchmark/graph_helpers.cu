@@ -33,11 +33,13 @@ struct operands {
   env where{nullptr, workspace.view()};
 };
 
-void add(const std::string& name, status (*call)(const operands&)) {
+/// At the least, a call moves `ids_an_edge` ids for each edge.
+void add(const std::string& name, int ids_an_edge, status (*call)(const operands&)) {
   const auto run = [=](benchmark::State& state) {
     const operands given(static_cast<int>(state.range(0)));
     call(given).or_throw();
     device_meter meter(state);
+    meter.set_floor_bytes(sizeof(int) * ids_an_edge * given.count);
     while (state.KeepRunning()) {
       meter.measure([&] { call(given).or_throw(); });
     }
@@ -48,18 +50,19 @@ void add(const std::string& name, status (*call)(const operands&)) {
 }
 
 void register_all() {
-  add("copy", [](const operands& x) {
+  add("copy", 4, [](const operands& x) {
     const std::size_t bytes = x.count * sizeof(int);
     int* const copies = x.new_targets.data();
     check(cudaMemcpyAsync(copies, x.edges.sources.data(), bytes, cudaMemcpyDefault));
     check(cudaMemcpyAsync(copies + x.count, x.edges.targets.data(), bytes, cudaMemcpyDefault));
     return status();
   });
-  add("coo_to_csr", [](const operands& x) { return coo_to_csr(x.edges.view, x.one_way, x.where); });
-  add("coo_to_undirected_csr",
+  add("coo_to_csr", 3,
+      [](const operands& x) { return coo_to_csr(x.edges.view, x.one_way, x.where); });
+  add("coo_to_undirected_csr", 4,
       [](const operands& x) { return coo_to_undirected_csr(x.edges.view, x.two_way, x.where); });
-  add("transpose", [](const operands& x) { return transpose(x.graph, x.one_way, x.where); });
-  add("validate", [](const operands& x) { return validate(x.graph, x.where); });
+  add("transpose", 2, [](const operands& x) { return transpose(x.graph, x.one_way, x.where); });
+  add("validate", 1, [](const operands& x) { return validate(x.graph, x.where); });
 }
 
 }  // namespace

@@ -99,6 +99,7 @@ void add(const std::string& name, void (*call)(const operands&),
       throw std::logic_error(name + " differs from the host's result");
     }
     device_meter meter(state);
+    meter.set_floor_bytes(given.batch.weights.size_bytes() + given.part_of.view().size_bytes());
     while (state.KeepRunning()) {
       meter.measure([&] { call(given); });
     }

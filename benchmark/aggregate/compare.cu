@@ -33,6 +33,7 @@ void add_call(const shared_graph& input, const std::string& method, Call call) {
     const Plan plan = prepare<Plan>(graph);
     const workspace memory((std::size_t{1} << 28) + plan_aggregate_workspace_bytes(graph, plan));
     device_meter meter(state);
+    meter.set_floor_bytes(operands.floor_bytes());
     measure_all(state, meter, [&] { return call(plan, operands, env(nullptr, memory.view())); });
   };
   add_device_benchmark("aggregate/" + input->name() + "/width:128/" + method, run, repeats());
@@ -105,6 +106,9 @@ void add_graph(const shared_graph& input, bool is_dense) {
 
 void register_all() {
   add_graph(generated_graph("communities_1k", support::communities{4, 256, 40, 90}), true);
+  add_graph(generated_graph("communities_10k", support::communities{40, 256, 40, 90}), true);
+  add_graph(generated_graph("grid_128", support::grid{128, 128}), false);
+  add_graph(generated_graph("star", support::star{20'000}), false);
   if (!support::data_folder().empty()) {
     for (const char* name : {"cora", "citeseer"}) {
       add_graph(data_graph(name), false);

@@ -83,6 +83,11 @@ public:
   matrix_view<T> x() const { return row_major(x_.data(), graph_.columns(), width_); }
   matrix_view<T> y() const { return row_major(y_.data(), graph_.rows(), width_); }
 
+  std::size_t floor_bytes() const {
+    return graph_.offsets().size_bytes() + graph_.targets().size_bytes() +
+           (x_.size() + y_.size()) * sizeof(T);
+  }
+
   /// Checks some rows of Y against the host's sums, and then spoils Y for the next contender.
   bool holds_sum(support::roundings error = support::roundings_of<T>()) const {
     constexpr int checked_rows = 16;

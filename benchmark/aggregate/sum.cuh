@@ -54,6 +54,7 @@ void add_sum(const shared_graph& input, int width, const std::string& method) {
     const auto operand = prepare<Plan>(graph);
     const workspace memory(aggregate_workspace_bytes<CsrPolicy>(operand, operands.y()));
     device_meter meter(state);
+    meter.set_floor_bytes(operands.floor_bytes());
     measure_all(state, meter, [&] {
       return aggregate<CsrPolicy>(operand, operands.x(), operands.y(), {nullptr, memory.view()});
     });

@@ -105,6 +105,8 @@ void add_search(const shared_workload& workload, const std::string& method, Prep
     }
 
     device_meter meter(state);
+    meter.set_floor_bytes(input.graph.offsets().size_bytes() + input.graph.targets().size_bytes() +
+                          depths.view().size_bytes());
     double levels = 0;
     for (std::size_t i = 0; state.KeepRunning(); ++i) {
       meter.measure([&] { search(input.sources[i], depths.view()); });

@@ -62,6 +62,12 @@ public:
     return total / repeats;
   }
 
+  /// The least that a call could move: each input read once, and each output written once.
+  void set_floor_bytes(std::size_t bytes) {
+    constexpr double sector_bytes = 32;
+    state_.counters["floor"] = static_cast<double>(bytes) / sector_bytes;
+  }
+
   /// Over all iterations so far.
   double seconds() const { return seconds_; }
 

@@ -62,6 +62,12 @@ class Tools(unittest.TestCase):
             ["gone did not run", "new has no record", "grown: sectors grew from 100 to 111"],
         )
 
+    def test_a_ranking_puts_the_greatest_first(self) -> None:
+        page = self.folder / "page.md"
+        page.write_text("<!-- ranking .* sectors -->\n<!-- end -->", encoding="utf-8")
+        write_figures.rewrite(page, [counted("a", 1), counted("b", 2)])
+        self.assertIn("| `b` | 2 |\n| `a` | 1 |", page.read_text(encoding="utf-8"))
+
     def test_a_page_gets_its_table_and_plot(self) -> None:
         page = self.folder / "page.md"
         kept = "<!-- table other seconds -->\nold\n<!-- end -->"

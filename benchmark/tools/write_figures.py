@@ -1,9 +1,13 @@
 """Rewrites the tables and plots of Markdown pages from benchmark results.
 
-A page asks for a table by `<!-- table PATTERN FIGURE... -->`, and for a bar chart by
-`<!-- plot PATTERN FIGURE FILE.svg -->`. What follows, up to `<!-- end -->`, is replaced. The
-pattern is a regular expression that matches whole benchmark names, and its groups label the rows.
-A figure is a counter or `seconds`, or `A/B` for a ratio. Requests that match nothing are kept.
+A page asks for one of these, and what follows it, up to `<!-- end -->`, is replaced:
+
+    <!-- table PATTERN FIGURE... -->
+    <!-- ranking PATTERN FIGURE... -->       a table, by its first figure from the greatest down
+    <!-- plot PATTERN FIGURE FILE.svg -->    a bar chart
+
+The pattern is a regular expression that matches whole benchmark names, and its groups label the
+rows. A figure is a counter or `seconds`, or `A/B` for a ratio. A request is kept if nothing matches.
 """
 
 import argparse
@@ -14,14 +18,14 @@ from matplotlib import rcParams
 from matplotlib.figure import Figure
 from results import Result, read_results
 
-REQUEST = re.compile(r"<!-- (table|plot) (.*?) -->\n.*?<!-- end -->", re.DOTALL)
+REQUEST = re.compile(r"<!-- (table|ranking|plot) (.*?) -->\n.*?<!-- end -->", re.DOTALL)
 
 Row = tuple[str, Result]
 
 
 def select(results: list[Result], pattern: str) -> list[Row]:
     matches = ((re.fullmatch(pattern, result.name), result) for result in results)
-    return [(", ".join(m.groups()) or result.name, result) for m, result in matches if m]
+    return [(", ".join(filter(None, m.groups())) or result.name, result) for m, result in matches if m]
 
 
 def value_of(result: Result, figure: str) -> float | None:
@@ -79,7 +83,9 @@ def rewrite(page: Path, results: list[Result]) -> None:
         rows = select(results, pattern)
         if not rows:
             return request[0]
-        if kind == "table":
+        if kind == "ranking":
+            rows.sort(key=lambda row: -(value_of(row[1], figures[0]) or 0))
+        if kind != "plot":
             body = table(rows, figures)
         else:
             figure, file = figures

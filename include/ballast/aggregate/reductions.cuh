@@ -129,9 +129,11 @@ struct arg_max_fold {
   }
 
   __device__ state operator()(state a, state b) const {
-    const bool a_is_less = a.value < b.value || (isnan(b.value) && !isnan(a.value));
-    const bool b_is_less = b.value < a.value || (isnan(a.value) && !isnan(b.value));
-    return a_is_less || (!b_is_less && b.edge < a.edge) ? b : a;
+    // With no branches, which short-circuit operators would bring.
+    const int a_is_less = int{!(b.value <= a.value)} & int{!isnan(a.value)};
+    const int b_is_less = int{!(a.value <= b.value)} & int{!isnan(b.value)};
+    const bool takes_b = (a_is_less | (~b_is_less & int{b.edge < a.edge})) != 0;
+    return {takes_b ? b.value : a.value, takes_b ? b.edge : a.edge};
   }
 };
 
