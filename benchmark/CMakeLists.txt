@@ -7,6 +7,8 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/names.txt "")  # what benchmark/run runs
 function(ballast_add_benchmark name)
   ballast_add_program(benchmark_${name} ${ARGN})
   target_link_libraries(benchmark_${name} PRIVATE benchmark::benchmark)
+  set_target_properties(benchmark_${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/benchmark)
   add_dependencies(benchmarks benchmark_${name})
   file(APPEND ${PROJECT_BINARY_DIR}/benchmark/names.txt "${name}\n")
 endfunction()

@@ -16,6 +16,7 @@ add_dependencies(tests compositions)
 function(ballast_add_test name)
   ballast_add_program(test_${name} ${ARGN})
   target_link_libraries(test_${name} PRIVATE test_main)
+  set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
   add_dependencies(tests test_${name})
   add_test(NAME ${name} COMMAND ${launch} $<TARGET_FILE:test_${name}>)
   # doctest exits 0 when it ran nothing.

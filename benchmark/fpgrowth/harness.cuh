@@ -30,7 +30,8 @@ inline std::vector<mining_input> mining_inputs() {
   using support::dense_baskets;
   using support::sparse_baskets;
   std::vector<mining_input> inputs{
-      {"sparse_2k", [] { return sparse_baskets(2000, 200); }, 10, 0, true}};
+      {"sparse_2k", [] { return sparse_baskets(2000, 200); }, 10, 0, true},
+      {"sparse_20k", [] { return sparse_baskets(20'000, 200); }, 100, 0, true}};
   if (!emulator::active()) {
     inputs.push_back({"sparse_2m", [] { return sparse_baskets(2'000'000, 20'000); }, 50, 0, true});
     inputs.push_back({"dense_500k", [] { return dense_baskets(500'000, 40); }, 125'000, 0, true});
@@ -61,7 +62,7 @@ mining_call counting(itemset_kind kind = itemset_kind::frequent) {
 }
 
 /// If `finds_all`, the result is checked against the input's known count.
-inline void add_mining(const std::string& prefix, const mining_input& input,
+inline void add_mining(const std::string& method, const mining_input& input,
                        const mining_call& call, bool finds_all,
                        scratch source = scratch::workspace) {
   const auto run = [=](benchmark::State& state) {
@@ -82,6 +83,8 @@ inline void add_mining(const std::string& prefix, const mining_input& input,
     mining_call own = call;  // with its own result, which is freed on return
     std::uint64_t results = emulator::active() ? 0 : own(transactions, options, where);
     device_meter meter(state);
+    meter.set_floor_bytes(transactions.offsets().size_bytes() +
+                          transactions.targets().size_bytes());
     while (state.KeepRunning()) {
       meter.measure([&] { results = own(transactions, options, where); });
     }
@@ -90,8 +93,9 @@ inline void add_mining(const std::string& prefix, const mining_input& input,
       state.SkipWithError("the count is wrong");
     }
   };
-  add_device_benchmark(prefix + "/" + input.name + "/min_count:" + std::to_string(input.min_count),
-                       run, emulator::active() ? 1 : 5);
+  add_device_benchmark(
+      "fpgrowth/" + input.name + "/min_count:" + std::to_string(input.min_count) + "/" + method,
+      run, emulator::active() ? 1 : 5);
 }
 
 }  // namespace ballast::bench

@@ -2,6 +2,7 @@
 
 #include "benchmark/qr/peers.cuh"
 #include "benchmark/support/device_meter.cuh"
+#include "benchmark/support/sweep.hpp"
 
 namespace ballast::bench {
 namespace {
@@ -29,6 +30,7 @@ void add(const char* job, const shape& size, const std::string& who, const Prepa
     const qr_problem<T> problem(size.rows, size.columns, size.count);
     const auto call = prepare(problem);
     device_meter meter(state);
+    meter.set_floor_bytes(sizeof(T) * size.rows * size.columns * size.count);
     if (!emulator::active()) {  // a warm-up
       problem.refill();
       call();
@@ -100,14 +102,20 @@ void compare_all(const shape& size) {
 /// The other ways to choose widths and sides, for the planner's gain.
 template <class T>
 void add_plans(const shape& size) {
-  for (const int width : {64, 96, 128, 192, 256, 384, 512}) {
+  for (const int width : {64, 96, 192, 384, 512}) {
     const qr_plan plan = plan_qr(size.rows, size.columns, qr_model::built_in<T>(), {width});
     add_ours<T>("factor", size, "fixed_" + std::to_string(width),
                 [plan](const auto& p, const env& where) {
                   return qr(context(), plan, p.a.view(), p.tau.view(), where);
                 });
   }
-  add_ours<T>("factor", size, "balanced", factor<T, qr_policy<device_panel, balanced_blocking>>);
+  const auto sweep = [&](const char* name, auto policy) {
+    add_ours<T>("factor", size, name, factor<T, decltype(policy)>);
+  };
+  sweep(BALLAST_SWEPT(qr_policy<>));
+  sweep(BALLAST_SWEPT(qr_policy<device_panel, balanced_blocking>));
+  sweep(BALLAST_SWEPT(qr_policy<device_panel, fixed_blocking<128>>));
+  sweep(BALLAST_SWEPT(qr_policy<device_panel, fixed_blocking<256>>));
 #ifdef BALLAST_HAS_LAPACK
   if (size.rows <= 2048) {
     add_ours<T>("factor", size, "host_panel", factor<T, qr_policy<host_panel>>);

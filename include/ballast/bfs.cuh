@@ -64,6 +64,7 @@ std::size_t bfs_workspace_bytes(const csr_view<Vertex, Offset>& graph) {
   return detail::scratch_bytes(detail::bfs_layout<Policy>(graph));
 }
 
+#pragma GCC visibility push(hidden)
 /// Finds each vertex's distance in edges from the nearest of `sources`, up to `limit`.
 ///
 /// A source is its own parent, and other vertices may get a different parent on each run. Vertices
@@ -99,5 +100,6 @@ status bfs(const csr_view<Vertex, Offset>& graph, detail::non_deduced<source_set
            detail::non_deduced<bfs_output<Vertex>> output, const env& where = {}) {
   return ballast::bfs<Policy>(graph, sources, max_depth{}, output, where);
 }
+#pragma GCC visibility pop
 
 }  // namespace ballast

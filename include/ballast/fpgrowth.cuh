@@ -34,12 +34,14 @@ std::size_t fpgrowth_workspace_bytes(const csr_view<Item, Offset>& transactions,
       detail::fp::default_budget(ballast::fpgrowth_least_bytes(transactions, options)));
 }
 
+#pragma GCC visibility push(hidden)
 /// Waits for the stream, as each launch depends on the last; it cannot be captured in a CUDA graph.
 ///
 /// Finds the non-empty itemsets that `options` asks for, with their supports.
 template <class Policy = fpgrowth_policy<>, class Item, class Offset>
 status fpgrowth(const csr_view<Item, Offset>& transactions, const fpgrowth_options& options,
                 itemsets<Item>& result, const env& where = {}) {
+  BALLAST_RANGE(fpgrowth);
   store_of(result).set_size(0, 0);
   detail::fp::miner<Policy> miner(options, where);
   BALLAST_TRY(miner.open(transactions));
@@ -50,6 +52,7 @@ status fpgrowth(const csr_view<Item, Offset>& transactions, const fpgrowth_optio
 template <class Policy = fpgrowth_policy<>, class Item, class Offset>
 status fpgrowth_count(const csr_view<Item, Offset>& transactions, const fpgrowth_options& options,
                       std::uint64_t& count, const env& where = {}) {
+  BALLAST_RANGE(fpgrowth_count);
   count = 0;
   detail::fp::miner<Policy> miner(options, where);
   BALLAST_TRY(miner.open(transactions));
@@ -63,6 +66,7 @@ status fpgrowth_count(const csr_view<Item, Offset>& transactions, const fpgrowth
 template <class Policy = fpgrowth_policy<>, class Item, class Offset, class Consume>
 status fpgrowth_chunks(const csr_view<Item, Offset>& transactions, const fpgrowth_options& options,
                        Consume consume, const env& where = {}) {
+  BALLAST_RANGE(fpgrowth_chunks);
   detail::fp::miner<Policy> miner(options, where);
   BALLAST_TRY(miner.open(transactions));
   return miner.stream(
@@ -79,6 +83,7 @@ status fpgrowth_chunks(const csr_view<Item, Offset>& transactions, const fpgrowt
 template <class Policy = fpgrowth_policy<>, class Item, class Offset>
 status association_rules(const csr_view<Item, Offset>& transactions, fpgrowth_options options,
                          fraction min_confidence, rule_set<Item>& result, const env& where = {}) {
+  BALLAST_RANGE(association_rules);
   result.buffer.truncate(0);
   if (!min_confidence.is_valid()) {
     return detail::invalid_argument("min_confidence must be from 0 to 1");
@@ -91,5 +96,6 @@ status association_rules(const csr_view<Item, Offset>& transactions, fpgrowth_op
                                        transactions.rows(), min_confidence);
   return detail::fp::find_rules(finder, result.buffer, where);
 }
+#pragma GCC visibility pop
 
 }  // namespace ballast

@@ -58,6 +58,7 @@ std::size_t frontier_loop_workspace_bytes(const csr_view<Vertex, Offset>& graph)
   return detail::scratch_bytes(detail::frontier_layout<Policy>(graph));
 }
 
+#pragma GCC visibility push(hidden)
 /// Calls `visit(frontier_edge)` for each edge out of the frontier, level by level from `sources`,
 /// until a level is empty or at `limit`. The next level holds the targets for which it returns
 /// true.
@@ -83,6 +84,7 @@ status frontier_loop(const csr_view<Vertex, Offset>& graph,
   };
   return detail::with_scratch(where, detail::frontier_layout<Policy>(graph), run);
 }
+#pragma GCC visibility pop
 
 /// The same, with no depth limit.
 template <class Policy = frontier_policy<>, class Vertex, class Offset, class Visit>

@@ -26,8 +26,8 @@ struct device_partitioner {
     return partition_each_workspace_bytes<policy>(shape);
   }
 
-  static status partition(span<const std::int64_t> weights, int parts, span<int> part_of,
-                          const env& where = {}) {
+  [[gnu::visibility("hidden")]] static status partition(span<const std::int64_t> weights, int parts,
+                                                        span<int> part_of, const env& where = {}) {
     return partition_each<policy>(partition_batch<std::int64_t>{weights, {}}, parts, part_of,
                                   where);
   }

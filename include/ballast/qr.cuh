@@ -46,6 +46,7 @@ auto admit(const qr_context& context, const Call& call, const First& first, cons
   return admission<partitioner, Call>(context, call, {operand_of(first), operand_of(rest)...});
 }
 
+#pragma GCC visibility push(hidden)
 template <class Policy, class A>
 status factor(qr_context& context, const A& a, span<value_t<A>> tau, const qr_plan* plan,
               qr_monitor* monitor, const env& where) {
@@ -53,9 +54,11 @@ status factor(qr_context& context, const A& a, span<value_t<A>> tau, const qr_pl
   return admit<Policy>(context, factor_call<value_t<A>>{{{}, tau}}, a)
       .run(strategy_of<Policy, value_t<A>>(plan, monitor), where);
 }
+#pragma GCC visibility pop
 
 }  // namespace detail::qr
 
+#pragma GCC visibility push(hidden)
 /// Factors `a` in place, in LAPACK's format: R on and above the diagonal, and the reflectors below.
 template <class Policy = qr_policy<>, class A>
 status qr(qr_context& context, const A& a, span<detail::qr::value_t<A>> tau,
@@ -172,5 +175,6 @@ status calibrate_qr(qr_context& context, std::int64_t size, qr_model& model,
   model.fit(samples);
   return {};
 }
+#pragma GCC visibility pop
 
 }  // namespace ballast

@@ -6,6 +6,7 @@
 #include "test/support/device.cuh"
 #include "test/support/random.hpp"
 #include "test/support/refusal.hpp"
+#include "test/support/reliability.cuh"
 
 #include <algorithm>
 #include <cstdint>
@@ -162,6 +163,25 @@ TEST_CASE("allocate_each refuses negative sizes and a short output") {
   check_failure(allocate_each(memory.ref(), sizes.view(), offsets.view().first(2)),
                 status_code::invalid_argument, "offsets has 2");
 }
+
+struct allocation_job {
+  status run(const env& where) const {
+    return allocate_each(memory.ref(), sizes.view(), offsets.view(), where);
+  }
+  std::size_t workspace_bytes() const { return allocate_each_workspace_bytes(sizes.view()); }
+
+  /// The last call's pieces end at the cursor.
+  void check() const {
+    const std::uint64_t first = usage_of(memory).cursor - 80;
+    CHECK(offsets.to_host() == sizes_t{first, first + 16, first + 16, first + 64});
+  }
+
+  arena memory{1024};
+  device_array<int> sizes{std::vector{1, 0, 33, 16}};
+  device_array<std::uint64_t> offsets{4};
+};
+
+TEST_CASE("reliability") { check_reliability<allocation_job>("allocate_each"); }
 
 }  // namespace
 }  // namespace ballast::test

@@ -2,7 +2,3 @@ ballast_add_test(read_baskets read_baskets.cpp)
 ballast_add_test(fpgrowth_calls calls.cu)
 ballast_add_test(fpgrowth_properties properties.cu)
 ballast_add_test(fpgrowth_real real.cu)
-
-if(emulate)
-  target_compile_options(test_fpgrowth_real PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=-warn-spills>)
-endif()

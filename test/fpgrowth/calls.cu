@@ -1,6 +1,7 @@
 // The miner's edge cases, limits, memory, progress and refusals.
 
 #include "test/fpgrowth/mining.cuh"
+#include "test/support/reliability.cuh"
 
 #include <cmath>
 #include <numeric>
@@ -228,6 +229,65 @@ TEST_CASE_FIXTURE(survey, "the partitioner decides which shard has the work") {
   CHECK(count<skewed>(baskets, options) == all);
   CHECK(count(baskets, options) < all);
   CHECK(count(baskets, options) > 0);
+}
+
+struct mining_job {
+  static std::size_t workspace_bytes() { return 1 << 20; }
+  void check() const { CHECK(results == support::mine_sequentially(host, 25).size()); }
+
+  io::basket_list host = support::dense_baskets(100, 8);
+  device_baskets baskets{host};
+  fpgrowth_options options = min_count{25};
+  std::uint64_t results = 0;
+};
+
+struct counting_job : mining_job {
+  status run(const env& where) { return fpgrowth_count(baskets.view(), options, results, where); }
+};
+
+struct chunks_job : mining_job {
+  status run(const env& where) {
+    results = 0;
+    return fpgrowth_chunks(
+        baskets.view(), options, [&](const itemsets_view<item>& chunk) { results += chunk.size(); },
+        where);
+  }
+};
+
+struct listing_job : mining_job {
+  status run(const env& where) { return fpgrowth(baskets.view(), options, found, where); }
+
+  void check() const {
+    support_map supports;
+    support::host_itemsets(found.view()).add_to(supports);
+    CHECK(supports == support::mine_sequentially(host, 25));
+  }
+
+  itemsets<item> found;
+};
+
+/// At confidence 0, a set of n items has 2^n - 2 rules.
+struct rules_job : mining_job {
+  status run(const env& where) {
+    return association_rules(baskets.view(), options, 0.0, found, where);
+  }
+
+  void check() const {
+    std::size_t expected = 0;
+    for (const auto& set : support::mine_sequentially(host, 25)) {
+      expected += (std::size_t{1} << set.first.size()) - 2;
+    }
+    CHECK(found.rules().size() == expected);
+  }
+
+  rule_set<item> found;
+};
+
+TEST_CASE("reliability") {
+  check_reliability<counting_job>("fpgrowth_count", waiting::always);
+  check_reliability<chunks_job>("fpgrowth_chunks", waiting::always);
+  check_reliability<listing_job>("fpgrowth", waiting::always);
+  check_reliability<rules_job>("association_rules", waiting::always);
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ std::size_t backward_bytes(const aggregate_backward_plan<Policy, Vertex, Offset>
              : scratch_bytes(pass.template layout<typename Policy::csr>(plan.contents().plan));
 }
 
+#pragma GCC visibility push(hidden)
 template <class Pass, class Policy, class Vertex, class Offset>
 status run_backward(const aggregate_backward_plan<Policy, Vertex, Offset>& plan, const Pass& pass,
                     const env& where) {
@@ -80,6 +81,7 @@ status run_backward(const csr_view<Vertex, Offset>& graph, const Pass& pass, con
   };
   return with_scratch(where, unplanned_layout(graph, pass), run);
 }
+#pragma GCC visibility pop
 
 template <class Vertex, class Offset>
 csr_view<Vertex, Offset> forward_graph(const csr_view<Vertex, Offset>& graph) {
@@ -120,6 +122,7 @@ std::size_t aggregate_backward_workspace_bytes(const Graph& graph,
       graph, pass_of<Reduce, Graph, cuda::std::remove_const_t<T>>(graph, x, dy, {}, {{}}));
 }
 
+#pragma GCC visibility push(hidden)
 /// From `dy`, the gradient of a sum's or a mean's Y, finds those of X and of the edge weights.
 ///
 /// `graph` is an `aggregate_backward_plan`, or the `csr_view`, which is then transposed in each
@@ -152,5 +155,6 @@ status aggregate_backward(
       graph, pass_of<Reduce, Graph, cuda::std::remove_const_t<T>>(graph, x, dy, arg, result),
       where);
 }
+#pragma GCC visibility pop
 
 }  // namespace ballast

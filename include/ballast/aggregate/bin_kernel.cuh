@@ -228,7 +228,6 @@ __global__ void __launch_bounds__(block_threads, BlocksPerSm)
     worker.run();
   } while (worker.next_task());
 }
-#pragma GCC visibility pop
 
 template <class Policy, class T, class Fold>
 auto bin_layout(const packed_graph& graph, int width) {
@@ -271,5 +270,6 @@ status aggregate_bins(const packed_graph& graph, const Offset* offsets,
         return aggregate_bins<Policy>(graph, offsets, call, source, where);
       });
 }
+#pragma GCC visibility pop
 
 }  // namespace ballast::detail::aggregation

@@ -71,7 +71,6 @@ __global__ void __launch_bounds__(block_threads, 2)
     writer.write(output.row, output.degree, tiles.columns(tile, tiles.team.lane()), total);
   }
 }
-#pragma GCC visibility pop
 
 template <class Writer, class Rows>
 status combine_parts(const Writer& writer, Rows rows, tiling<Writer::piece_size> tiles,
@@ -85,5 +84,6 @@ status combine_parts(const Writer& writer, Rows rows, tiling<Writer::piece_size>
                 task_shape(blocks_per_split * splits.size(), block_threads), where, writer, rows,
                 tiles, splits.data(), static_cast<unsigned>(blocks_per_split), partials);
 }
+#pragma GCC visibility pop
 
 }  // namespace ballast::detail::aggregation

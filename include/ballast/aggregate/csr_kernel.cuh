@@ -222,7 +222,6 @@ __global__ void __launch_bounds__(block_threads, BlocksPerSm)
   const Task task(dynamic_shared<typename Task::TempStorage>(), problem, blockIdx.x / tasks);
   task.run(index);
 }
-#pragma GCC visibility pop
 
 template <class Total>
 struct csr_scratch {
@@ -281,5 +280,6 @@ status aggregate_csr(const csr_view<Vertex, Offset>& graph, std::int64_t most_de
     return aggregate_csr<Policy>(graph, most_degree, call, source, where);
   });
 }
+#pragma GCC visibility pop
 
 }  // namespace ballast::detail::aggregation

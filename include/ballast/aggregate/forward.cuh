@@ -23,6 +23,7 @@ struct operand_of {
   static_assert(sizeof(Graph) == 0, "The graph must be a csr_view or an aggregate_plan");
 };
 
+#pragma GCC visibility push(hidden)
 template <class CsrPolicy, class Vertex, class Offset>
 struct operand_of<CsrPolicy, csr_view<Vertex, Offset>> {
   static_assert(is_csr_policy<CsrPolicy>, "Policy must be a csr_policy; a plan carries its own");
@@ -89,6 +90,7 @@ status check_and_run(const Operand& operand, const aggregate_call<T, Offset, Fol
   }
   return call.output.empty() ? status{} : operand.run(call, where);
 }
+#pragma GCC visibility pop
 
 template <class T>
 int checked_width(const matrix_view<T>& matrix) {
@@ -113,6 +115,7 @@ std::size_t aggregate_workspace_bytes(const Graph& graph, const matrix_view<T>& 
   return operand_of<Policy, Graph>{graph}.template bytes<T, fold>(checked_width(y));
 }
 
+#pragma GCC visibility push(hidden)
 /// Sets each row u of Y to the reduction of the rows of X that u's edges lead to.
 ///
 /// `graph` is an `aggregate_plan`, or a `csr_view` that is used too seldom to plan. A CSR is
@@ -148,5 +151,6 @@ status aggregate(const Graph& graph, const detail::non_deduced<aggregate_input<T
   using call = aggregate_call<T, typename Graph::offset_type, fold>;
   return check_and_run(operand_of<Policy, Graph>{graph}, call(x, reduce, fold{}, y, arg), where);
 }
+#pragma GCC visibility pop
 
 }  // namespace ballast

@@ -31,6 +31,7 @@ __global__ void __launch_bounds__(streaming_threads)
 
 }  // namespace detail::aggregation
 
+#pragma GCC visibility push(hidden)
 /// Gives each row its degree to the power of -1/2, or 0 if it has no edges. A sum over
 /// `aggregate_input(x).scaled_by(scales, scales)` is then D^-1/2 A D^-1/2 X, with no loops added.
 /// A row with bad offsets gets NaN, and goes to the env's error word.
@@ -45,5 +46,6 @@ status gcn_scales(const csr_view<Vertex, Offset>& graph, span<Real> scales, cons
                         detail::streaming_shape(graph.rows()), where, graph, scales.data(),
                         {nullptr, where.errors()});
 }
+#pragma GCC visibility pop
 
 }  // namespace ballast

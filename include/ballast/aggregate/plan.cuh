@@ -69,6 +69,7 @@ std::size_t plan_aggregate_workspace_bytes(const csr_view<Vertex, Offset>& graph
              : detail::max(validate_workspace_bytes(graph), detail::scratch_bytes(degrees_layout));
 }
 
+#pragma GCC visibility push(hidden)
 /// Waits for the stream, as the plan's size depends on the graph; it cannot be captured.
 ///
 /// Validates `graph`, and packs it into bins if that pays. The plan is the same on every run. On
@@ -91,5 +92,6 @@ status plan_aggregate(const csr_view<Vertex, Offset>& graph,
   plan = {graph, std::move(packed)};
   return {};
 }
+#pragma GCC visibility pop
 
 }  // namespace ballast

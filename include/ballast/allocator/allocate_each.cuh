@@ -86,12 +86,14 @@ std::size_t allocate_each_workspace_bytes(span<Size> sizes) {
   return detail::scratch_bytes(detail::piece_scan_layout<Alignment>(sizes));
 }
 
+#pragma GCC visibility push(hidden)
 /// Takes a piece of `sizes[i]` bytes at `arena.data() + offsets[i]` for each i, in that order.
 ///
 /// If they do not all fit, every offset is `arena_no_room`. A negative size never fits.
 template <std::size_t Alignment = arena_alignment, class Size>
 status allocate_each(arena_ref arena, span<Size> sizes, span<std::uint64_t> offsets,
                      const env& where = {}) {
+  BALLAST_RANGE(allocate_each);
   static_assert(detail::is_index<std::remove_const_t<Size>>,
                 "Size must be a 32- or 64-bit integer");
   BALLAST_TRY(detail::check_size("offsets", offsets.size(), sizes.size()));
@@ -110,5 +112,6 @@ status allocate_each(arena_ref arena, span<Size> sizes, span<std::uint64_t> offs
   };
   return detail::with_scratch(where, detail::piece_scan_layout<Alignment>(sizes), run);
 }
+#pragma GCC visibility pop
 
 }  // namespace ballast

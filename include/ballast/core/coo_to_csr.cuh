@@ -15,6 +15,7 @@ std::size_t coo_to_csr_workspace_bytes(const coo_view<Vertex>& /*edges*/,
   return detail::builder_bytes(output);
 }
 
+#pragma GCC visibility push(hidden)
 /// Keeps every edge, duplicates too. Each row's edges stay in their input order.
 template <class Vertex, class Offset>
 status coo_to_csr(const coo_view<Vertex>& edges, const csr_output<Vertex, Offset>& output,
@@ -27,5 +28,6 @@ status coo_to_csr(const coo_view<Vertex>& edges, const csr_output<Vertex, Offset
   };
   return detail::build_csr(make_reader, output, where);
 }
+#pragma GCC visibility pop
 
 }  // namespace ballast

@@ -57,7 +57,6 @@ __global__ void __launch_bounds__(streaming_threads)
     }
   });
 }
-#pragma GCC visibility pop
 
 template <class Vertex>
 class undirected_builder {
@@ -101,6 +100,7 @@ private:
   std::size_t scan_bytes_ = 0;
   void* scan_storage_ = nullptr;
 };
+#pragma GCC visibility pop
 
 template <class Vertex>
 auto undirected_layout(const coo_view<Vertex>& edges) {
@@ -117,6 +117,7 @@ std::size_t coo_to_undirected_csr_workspace_bytes(const coo_view<Vertex>& edges,
   return detail::scratch_bytes(detail::undirected_layout(edges));
 }
 
+#pragma GCC visibility push(hidden)
 /// Adds each edge's reverse, merges duplicates and sorts each row. Takes fewer than 2^30 edges.
 ///
 /// The output's targets have room for twice the input's edges, and the last offset says how many
@@ -138,5 +139,6 @@ status coo_to_undirected_csr(const coo_view<Vertex>& edges,
   return detail::with_scratch(where, detail::undirected_layout(edges),
                               [&](auto builder) { return builder.run(output, where); });
 }
+#pragma GCC visibility pop
 
 }  // namespace ballast

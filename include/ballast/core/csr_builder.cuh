@@ -55,7 +55,6 @@ __global__ void __launch_bounds__(streaming_threads)
     }
   });
 }
-#pragma GCC visibility pop
 
 /// Calls `use(layout)` with the scratch layout for sorting `output`'s edges. Columns ride along
 /// with their rows unless the order is wanted, which costs a gather.
@@ -109,6 +108,7 @@ status build_csr(MakeReader make_reader, const csr_output<Vertex, Offset>& outpu
     });
   });
 }
+#pragma GCC visibility pop
 
 }  // namespace detail
 }  // namespace ballast

@@ -30,7 +30,6 @@ __global__ void __launch_bounds__(streaming_threads)
     payloads[i] = carry_index ? static_cast<Payload>(i) : static_cast<Payload>(edge.column);
   });
 }
-#pragma GCC visibility pop
 
 /// Each row carries a `Payload` along: its column, or its index among the reader's edges.
 template <class Key, class Payload>
@@ -71,5 +70,6 @@ struct edge_sorter {
   std::size_t cub_bytes = 0;
   void* cub_storage;
 };
+#pragma GCC visibility pop
 
 }  // namespace ballast::detail

@@ -35,6 +35,7 @@ std::size_t transpose_workspace_bytes(const csr_view<Vertex, Offset>& /*graph*/,
   return detail::builder_bytes(output);
 }
 
+#pragma GCC visibility push(hidden)
 /// The output has a row for each of `graph`'s columns, and as many targets. Its rows are sorted.
 template <class Vertex, class Offset>
 status transpose(const csr_view<Vertex, Offset>& graph,
@@ -48,5 +49,6 @@ status transpose(const csr_view<Vertex, Offset>& graph,
   };
   return detail::build_csr(make_reader, output, where);
 }
+#pragma GCC visibility pop
 
 }  // namespace ballast

@@ -48,7 +48,6 @@ __global__ void __launch_bounds__(streaming_threads)
     device_atomic(*hash_sum).fetch_add(sum, cuda::memory_order_relaxed);
   }
 }
-#pragma GCC visibility pop
 
 template <class Vertex, class Offset>
 status launch_validation(const checked_csr<Vertex, Offset>& graph, edge_hashing hashing,
@@ -56,6 +55,7 @@ status launch_validation(const checked_csr<Vertex, Offset>& graph, edge_hashing 
   const auto shape = streaming_shape(max<std::int64_t>(graph.edges(), graph.rows()));
   return launch(validate_kernel<Vertex, Offset>, shape, where, graph, hashing, hash_sum);
 }
+#pragma GCC visibility pop
 
 inline validation* validation_layout(scratch_cursor& cursor) { return cursor.take<validation>(1); }
 
@@ -66,6 +66,7 @@ std::size_t validate_workspace_bytes(const csr_view<Vertex, Offset>& /*graph*/) 
   return detail::scratch_bytes(detail::validation_layout);
 }
 
+#pragma GCC visibility push(hidden)
 /// Waits for the stream, to return its verdict; it cannot be captured in a CUDA graph.
 ///
 /// Checks every offset and target. A declared symmetry or transpose is checked by comparing sums of
@@ -99,5 +100,6 @@ status validate(const csr_view<Vertex, Offset>& graph, const env& where = {}) {
   }
   return detail::fault_status(verdict.fault);
 }
+#pragma GCC visibility pop
 
 }  // namespace ballast

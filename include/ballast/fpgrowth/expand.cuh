@@ -77,7 +77,6 @@ private:
 };
 
 #pragma GCC visibility push(hidden)
-
 template <class List>
 __global__ void __launch_bounds__(streaming_threads)
     size_families_kernel(List families, unsigned max_length, position* sizes) {
@@ -107,8 +106,6 @@ __global__ void __launch_bounds__(streaming_threads)
     output.supports[to.itemset + i] = group.support;
   });
 }
-
-#pragma GCC visibility pop
 
 /// Expands a list of families, as many at a time as it has room to number.
 class expander {
@@ -163,5 +160,6 @@ private:
   position next_{};
   position end_{};
 };
+#pragma GCC visibility pop
 
 }  // namespace ballast::detail::fp

@@ -13,6 +13,7 @@
 
 namespace ballast::detail::fp {
 
+#pragma GCC visibility push(hidden)
 class memory_stack {
 public:
   /// A place in the stack. One in an earlier block stands for the start of the current block.
@@ -96,5 +97,6 @@ private:
   std::vector<span<std::byte>> blocks_;
   std::size_t used_ = 0;
 };
+#pragma GCC visibility pop
 
 }  // namespace ballast::detail::fp

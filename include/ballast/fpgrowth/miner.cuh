@@ -39,6 +39,7 @@ std::size_t least_budget(Layout layout) {
 /// With 2 GiB more, a round has room for many tasks for each warp of a large GPU.
 inline std::size_t default_budget(std::size_t least) { return 2 * least + (std::size_t{2} << 30); }
 
+#pragma GCC visibility push(hidden)
 template <class Policy>
 class miner {
 public:
@@ -243,5 +244,6 @@ private:
   std::function<void(const itemset_arrays&, const position&)> consume_;
   double done_ = 0;
 };
+#pragma GCC visibility pop
 
 }  // namespace ballast::detail::fp

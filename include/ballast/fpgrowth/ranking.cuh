@@ -85,7 +85,6 @@ struct item_table {
 };
 
 #pragma GCC visibility push(hidden)
-
 /// Each block counts the first ids that it meets on chip, which catches the hot ones.
 template <class Item, class Offset>
 __global__ void __launch_bounds__(streaming_threads)
@@ -144,7 +143,6 @@ __global__ void __launch_bounds__(streaming_threads)
                     0, 0};
   });
 }
-
 #pragma GCC visibility pop
 
 }  // namespace ballast::detail::fp

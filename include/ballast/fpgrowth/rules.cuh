@@ -134,7 +134,6 @@ struct rule_finder {
 };
 
 #pragma GCC visibility push(hidden)
-
 template <class Finder>
 __global__ void __launch_bounds__(streaming_threads) index_itemsets_kernel(Finder finder) {
   grid_for_each(finder.sets.size(), [&](unsigned set) {
@@ -154,8 +153,6 @@ __global__ void __launch_bounds__(streaming_threads) rules_kernel(Finder finder)
   grid_for_each(finder.sets.size() * warp_threads,
                 [&](std::int64_t thread) { finder.write_rules(thread / warp_threads); });
 }
-
-#pragma GCC visibility pop
 
 struct rule_scratch {
   arena_usage* usage;
@@ -200,6 +197,7 @@ status find_rules(Finder finder, device_buffer<association_rule>& rules, const e
     return write_into(rules.view());
   });
 }
+#pragma GCC visibility pop
 
 }  // namespace detail::fp
 

@@ -36,7 +36,6 @@ __global__ void __launch_bounds__(streaming_threads)
     handles[item] = record_space{reinterpret_cast<std::byte*>(tasks)}.handle_of(tasks + item);
   });
 }
-#pragma GCC visibility pop
 
 /// The families that a round has listed. They are valid until the next round.
 struct family_list {
@@ -244,5 +243,6 @@ private:
   extent found_{};
   double done_ = 0;
 };
+#pragma GCC visibility pop
 
 }  // namespace ballast::detail::fp

@@ -88,7 +88,6 @@ __device__ unsigned sort_row(const checked_csr<Item, Offset>& transactions, Item
 }
 
 #pragma GCC visibility push(hidden)
-
 template <class Item, class Offset>
 __global__ void __launch_bounds__(streaming_threads)
     sort_rows_kernel(checked_csr<Item, Offset> transactions, item_table items, unsigned* path_items,
@@ -152,7 +151,6 @@ __global__ void __launch_bounds__(streaming_threads) weigh_paths_kernel(Nodes no
     }
   }
 }
-
 #pragma GCC visibility pop
 
 }  // namespace ballast::detail::fp

@@ -13,6 +13,7 @@
 
 namespace ballast::detail::fp {
 
+#pragma GCC visibility push(hidden)
 class tree_builder {
 public:
   /// Takes the tree's memory, and after it the tables that are dead once the tree is built.
@@ -108,5 +109,6 @@ private:
   std::size_t cub_bytes_ = 0;
   void* cub_storage_;
 };
+#pragma GCC visibility pop
 
 }  // namespace ballast::detail::fp

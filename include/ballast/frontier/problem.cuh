@@ -14,6 +14,7 @@
 
 namespace ballast::detail {
 
+#pragma GCC visibility push(hidden)
 template <class Vertex, class Offset>
 struct frontier_problem {
   frontier_problem(const csr_view<Vertex, Offset>& view, source_set<Vertex> first_frontier,
@@ -39,6 +40,7 @@ struct frontier_problem {
   int mean_work;
   int max_team_log2;
 };
+#pragma GCC visibility pop
 
 template <class Queue, class Vertex, class Offset>
 launch_shape persistent_shape(const frontier_problem<Vertex, Offset>& problem,

@@ -140,7 +140,6 @@ auto batch_layout(const partition_batch<Weight>& batch) {
 }
 
 #pragma GCC visibility push(hidden)
-
 template <class Weight>
 __global__ void __launch_bounds__(streaming_threads)
     prepare_batch_kernel(partition_batch<Weight> batch, int* places, fault_log faults) {
@@ -205,7 +204,6 @@ status launch_teams(const partition_batch<Weight>& batch, int parts,
   return launch(solve_batch_kernel<Team, TileItems, Method, Weight>, shape, where, batch, parts,
                 scratch, output, fault_log{scratch.fault, where.errors()});
 }
-
 #pragma GCC visibility pop
 
 template <class Weight>
@@ -236,6 +234,7 @@ std::size_t partition_each_workspace_bytes(const partition_batch<Weight>& batch)
   return detail::scratch_bytes(detail::batch_layout<Policy>(batch));
 }
 
+#pragma GCC visibility push(hidden)
 /// Splits each problem of `batch` into `parts` parts, as the host's `partition` would.
 ///
 /// A problem with bad weights gets `partition_invalid` for its parts and its makespan, and with bad
@@ -269,5 +268,6 @@ status partition_each(const partition_batch<Weight>& batch, int parts,
   };
   return detail::with_scratch(where, detail::batch_layout<Policy>(batch), run);
 }
+#pragma GCC visibility pop
 
 }  // namespace ballast

@@ -89,7 +89,6 @@ struct admitted {
 };
 
 #pragma GCC visibility push(hidden)
-
 /// A problem whose shapes are wrong becomes an empty one, and its result NaN.
 template <class Call, class T>
 __global__ void __launch_bounds__(streaming_threads)
@@ -227,7 +226,6 @@ status admission<Partitioner, Call>::run(const strategy& how, const env& where) 
                        : status();
       });
 }
-
 #pragma GCC visibility pop
 
 }  // namespace ballast::detail::qr

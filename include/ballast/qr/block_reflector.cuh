@@ -97,7 +97,6 @@ private:
 };
 
 #pragma GCC visibility push(hidden)
-
 template <class T>
 __global__ void __launch_bounds__(max_step_width)
     form_t_kernel(const matrix_ref<T> gram, const T* tau, const matrix_ref<T> t) {
@@ -167,7 +166,6 @@ private:
   T* weights_;
   env where_;
 };
-
 #pragma GCC visibility pop
 
 }  // namespace ballast::detail::qr

@@ -32,7 +32,6 @@ struct hide_r {
 };
 
 #pragma GCC visibility push(hidden)
-
 template <class T>
 class blocked {
 public:
@@ -209,7 +208,6 @@ private:
   reflector_lane<T> side_;
   T* squares_;
 };
-
 #pragma GCC visibility pop
 
 }  // namespace ballast::detail::qr

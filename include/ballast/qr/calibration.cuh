@@ -13,7 +13,6 @@ struct noise {
 };
 
 #pragma GCC visibility push(hidden)
-
 template <class T>
 class calibration {
 public:
@@ -91,7 +90,6 @@ status calibration<T>::run(cudaHostFn_t lapack, const env& where, std::vector<qr
   }
   return {};
 }
-
 #pragma GCC visibility pop
 
 }  // namespace ballast::detail::qr

@@ -33,7 +33,6 @@ __device__ inline double scrambled(index key) {
 inline constexpr int elements_in_flight = 4;
 
 #pragma GCC visibility push(hidden)
-
 template <class T, class Formula>
 __global__ void __launch_bounds__(streaming_threads)
     assign_kernel(const batch_ref<T> target, const Formula formula, index threads_per_matrix) {
@@ -59,7 +58,6 @@ status assign(const batch_ref<T>& target, const Formula& formula, const env& whe
   return launch(assign_kernel<T, Formula>, streaming_shape(target.count * threads), where, target,
                 formula, threads);
 }
-
 #pragma GCC visibility pop
 
 }  // namespace ballast::detail::qr

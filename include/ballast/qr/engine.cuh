@@ -8,7 +8,6 @@
 namespace ballast::detail::qr {
 
 #pragma GCC visibility push(hidden)
-
 template <class T>
 class engine {
 public:
@@ -127,7 +126,6 @@ private:
   dealing dealt_;
   fault_word* faults_ = nullptr;
 };
-
 #pragma GCC visibility pop
 
 }  // namespace ballast::detail::qr

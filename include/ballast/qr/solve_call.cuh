@@ -21,6 +21,7 @@ struct least_squares_options {
 
 namespace detail::qr {
 
+#pragma GCC visibility push(hidden)
 /// Operands: A, B and X; then A upright, B if A is tall, and X if it is wide.
 template <class T>
 struct solve_call : basic_call<T, 3, 6> {
@@ -112,6 +113,7 @@ private:
     return runner.library().solve(is_wide ? r.transposed() : r, !is_wide, s.x.shape.top(order));
   }
 };
+#pragma GCC visibility pop
 
 }  // namespace detail::qr
 }  // namespace ballast

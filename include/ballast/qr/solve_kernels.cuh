@@ -163,7 +163,6 @@ struct finish_column {
 };
 
 #pragma GCC visibility push(hidden)
-
 template <class Task, class T>
 __global__ void __launch_bounds__(streaming_threads)
     column_kernel(const __grid_constant__ solve_state<T> state, index columns, int lane_count) {
@@ -181,7 +180,6 @@ status for_each_column(const solve_state<T>& state, index columns, index rows, c
   return columns == 0 ? status()
                       : launch(column_kernel<Task, T>, shape, where, state, columns, lanes);
 }
-
 #pragma GCC visibility pop
 
 }  // namespace ballast::detail::qr

@@ -121,7 +121,6 @@ __device__ void run_on(team_storage& storage, const team& blocks, const r_job<T>
 }
 
 #pragma GCC visibility push(hidden)
-
 template <class Job>
 __global__ void __launch_bounds__(team_block_threads, 2)
     team_kernel(const __grid_constant__ Job job, const __grid_constant__ team_layout layout,
@@ -139,7 +138,6 @@ __global__ void __launch_bounds__(team_block_threads, 2)
     run_on(storage, blocks, job);
   }
 }
-
 #pragma GCC visibility pop
 
 }  // namespace ballast::detail::qr

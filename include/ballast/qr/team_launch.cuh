@@ -31,7 +31,6 @@ struct team_request {
 };
 
 #pragma GCC visibility push(hidden)
-
 /// The scratch memory through which teams exchange. One launch uses it at a time.
 class team_exchange {
 public:
@@ -97,7 +96,6 @@ private:
   int teams_ = 0;
   bool is_clear_ = false;
 };
-
 #pragma GCC visibility pop
 
 }  // namespace ballast::detail::qr

@@ -189,7 +189,6 @@ bool fits_warp(const matrix_ref<T>& shape) {
 }
 
 #pragma GCC visibility push(hidden)
-
 template <template <class> class Job, class T>
 __global__ void __launch_bounds__(warp_block_threads)
     warp_kernel(const Job<T> job, const lane_layout layout) {
@@ -213,7 +212,6 @@ status launch_warps(const Job<T>& job, index columns, index vectors, const env& 
                            sizeof(T) * layout.elements * (warp_block_threads / layout.lanes)};
   return launch(warp_kernel<Job, T>, shape, where, job, layout);
 }
-
 #pragma GCC visibility pop
 
 }  // namespace ballast::detail::qr

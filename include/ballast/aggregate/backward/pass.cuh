@@ -25,6 +25,7 @@ struct aggregate_gradients {
 
 namespace detail::aggregation {
 
+#pragma GCC visibility push(hidden)
 /// `Selects` says that the forward pass was a minimum or maximum, whose `arg` is given.
 template <class T, class Vertex, class Offset, bool Selects>
 struct backward_pass {
@@ -136,6 +137,7 @@ struct backward_pass {
   matrix_view<const Offset> arg;
   aggregate_gradients<T> result;
 };
+#pragma GCC visibility pop
 
 }  // namespace detail::aggregation
 }  // namespace ballast

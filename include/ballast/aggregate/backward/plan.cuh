@@ -89,6 +89,7 @@ std::size_t plan_aggregate_workspace_bytes(
                                                     aggregate_plan<Policy, Vertex, Offset>()));
 }
 
+#pragma GCC visibility push(hidden)
 /// Waits for the stream, as the forward plan's does.
 template <class Policy, class Vertex, class Offset>
 status plan_aggregate(const csr_view<Vertex, Offset>& graph,
@@ -106,5 +107,6 @@ status plan_aggregate(const csr_view<Vertex, Offset>& graph,
   plan = aggregate_backward_plan<Policy, Vertex, Offset>(std::move(built));
   return {};
 }
+#pragma GCC visibility pop
 
 }  // namespace ballast

@@ -31,7 +31,6 @@ __global__ void __launch_bounds__(streaming_threads)
     sequence_kernel(span<T> values, T first, T step) {
   grid_for_each(values.size(), [&](std::int64_t i) { values[i] = first + i * step; });
 }
-#pragma GCC visibility pop
 
 template <class Policy, class Vertex, class Offset>
 class plan_builder {
@@ -276,5 +275,6 @@ private:
   span<std::byte> lent_;  // to the order, the scans and the partitioner
   env where_;
 };
+#pragma GCC visibility pop
 
 }  // namespace ballast::detail::aggregation

@@ -29,7 +29,6 @@ __global__ void __launch_bounds__(streaming_threads)
     result->sum = offsets[rows] - offsets[0];
   }
 }
-#pragma GCC visibility pop
 
 inline degree_summary* degrees_layout(scratch_cursor& cursor) {
   return cursor.take<degree_summary>(1);
@@ -46,5 +45,6 @@ status summarize_degrees(const csr_view<Vertex, Offset>& graph, degree_summary& 
     return copy_and_wait(found, &result, 1, where.stream());
   });
 }
+#pragma GCC visibility pop
 
 }  // namespace ballast::detail::aggregation

@@ -118,8 +118,8 @@ struct community_order {
   }
 
   template <class Vertex, class Offset>
-  static status rank(const csr_view<Vertex, Offset>& graph, span<std::uint64_t> keys,
-                     const env& where) {
+  [[gnu::visibility("hidden")]] static status rank(const csr_view<Vertex, Offset>& graph,
+                                                   span<std::uint64_t> keys, const env& where) {
     using namespace detail::aggregation;
     const auto run = [&](column_claim* before) {
       const std::uint32_t claims = claims_for(graph);
@@ -159,8 +159,8 @@ struct degree_order {
   }
 
   template <class Vertex, class Offset>
-  static status rank(const csr_view<Vertex, Offset>& graph, span<std::uint64_t> keys,
-                     const env& where) {
+  [[gnu::visibility("hidden")]] static status rank(const csr_view<Vertex, Offset>& graph,
+                                                   span<std::uint64_t> keys, const env& where) {
     return detail::launch(detail::aggregation::degree_keys_kernel<Vertex, Offset>,
                           detail::streaming_shape(graph.rows()), where, graph, keys.data());
   }
