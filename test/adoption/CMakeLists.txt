@@ -11,6 +11,7 @@ list(GET CMAKE_CUDA_ARCHITECTURES 0 architecture)
 ballast_add_script_test(packages packages.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${architecture})
 find_path(dlpack_folder dlpack/dlpack.h REQUIRED NO_CACHE)
 ballast_add_script_test(manual ../docs/compile.sh ${PROJECT_SOURCE_DIR} -Xcompiler=-idirafter,${dlpack_folder})
+ballast_add_script_test(symbols symbols.sh ${PROJECT_SOURCE_DIR}/include)
 ballast_add_script_test(host_headers headers.sh ${PROJECT_SOURCE_DIR}/include host)
 ballast_add_script_test(device_headers headers.sh ${PROJECT_SOURCE_DIR}/include device)
 

@@ -17,13 +17,13 @@ inline status empty_plan() {
   return invalid_argument("plan is empty; pass it to plan_aggregate first");
 }
 
+#pragma GCC visibility push(hidden)
 /// What the calls need to know of their first argument. A CSR runs with `CsrPolicy`.
 template <class CsrPolicy, class Graph>
 struct operand_of {
   static_assert(sizeof(Graph) == 0, "The graph must be a csr_view or an aggregate_plan");
 };
 
-#pragma GCC visibility push(hidden)
 template <class CsrPolicy, class Vertex, class Offset>
 struct operand_of<CsrPolicy, csr_view<Vertex, Offset>> {
   static_assert(is_csr_policy<CsrPolicy>, "Policy must be a csr_policy; a plan carries its own");

@@ -1,4 +1,4 @@
-// The miner's policies and their defaults. docs/benchmarks/fpgrowth.md has the sweeps behind them.
+// The miner's policies and their defaults. docs/performance/fpgrowth.md has the sweeps behind them.
 
 #pragma once
 

@@ -119,7 +119,7 @@ inline qr_regression fit(const std::vector<qr_sample>& samples) {
 struct qr_model {
   std::array<qr_regression, all_qr_work.size()> regressions;
 
-  /// For an H100, and a host with a tuned LAPACK. docs/benchmarks/qr.md says where it comes from.
+  /// For an H100, and a host with a tuned LAPACK. docs/performance/qr.md says where it comes from.
   template <class T>
   static qr_model built_in() {
     constexpr qr_regression host_panel{{1e-4, 1e-6, 2e-9, 1e-10}, 0.2};
