@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ballast VERSION 0.1.0 DESCRIPTION "CUDA C++ algorithms for irregular work" LANGUAGES CXX)
+project(ballast VERSION 0.2.0 DESCRIPTION "CUDA C++ algorithms for irregular work" LANGUAGES CXX)
 
 include(GNUInstallDirs)
 
