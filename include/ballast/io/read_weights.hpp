@@ -6,7 +6,6 @@
 #include <ballast/io/text/table.hpp>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -23,24 +22,6 @@ using weight_list = std::variant<std::vector<std::int64_t>, std::vector<double>>
 
 namespace detail {
 
-inline double read_real_weight(const line_reader& lines, std::string_view field, char separator) {
-  // Between semicolons or tabs a comma is a decimal one, unless it could mark thousands.
-  std::string digits(field);
-  const std::size_t comma = digits.find(',');
-  if ((separator == ';' || separator == '\t') && comma != std::string::npos &&
-      comma + 4 != digits.size()) {
-    digits[comma] = '.';
-  }
-  const double weight = parse_real(digits).value_or(NAN);
-  if (!std::isfinite(weight)) {
-    lines.fail("the weight " + quote(field) + " is not a finite number such as 1234 or 0.5");
-  }
-  if (weight < 0) {
-    lines.fail("the weight " + quote(field) + " is negative");
-  }
-  return weight;
-}
-
 class weight_collector {
 public:
   explicit weight_collector(char separator) : separator_(separator) {}
@@ -55,7 +36,8 @@ public:
       }
       weights_ = std::vector<double>(integers->begin(), integers->end());
     }
-    std::get<std::vector<double>>(weights_).push_back(read_real_weight(lines, field, separator_));
+    std::get<std::vector<double>>(weights_).push_back(
+        read_amount(lines, field, separator_, "weight"));
   }
 
   weight_list take() { return std::move(weights_); }

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -68,6 +69,27 @@ inline std::optional<double> parse_real(std::string_view field) {
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
   const bool whole_field = error == std::errc{} && end == digits.data() + digits.size();
   return whole_field ? std::optional(value) : std::nullopt;
+}
+
+/// The finite number from 0 up in `field`, or an error that calls the field `role`.
+inline double read_amount(const line_reader& lines, std::string_view field, char separator,
+                          const char* role) {
+  // Between semicolons or tabs a comma is a decimal one, unless it could mark thousands.
+  std::string digits(field);
+  const std::size_t comma = digits.find(',');
+  if ((separator == ';' || separator == '\t') && comma != std::string::npos &&
+      comma + 4 != digits.size()) {
+    digits[comma] = '.';
+  }
+  const double amount = parse_real(digits).value_or(NAN);
+  if (!std::isfinite(amount)) {
+    lines.fail(std::string("the ") + role + " " + quote(field) +
+               " is not a finite number such as 1234 or 0.5");
+  }
+  if (amount < 0) {
+    lines.fail(std::string("the ") + role + " " + quote(field) + " is negative");
+  }
+  return amount;
 }
 
 /// From here up, a number that was once floating-point may have been rounded.
