@@ -1,0 +1,2 @@
+ballast_add_benchmark(job_scheduler job_scheduler.cpp)
+ballast_add_benchmark(accelerator_lock accelerator_lock.cpp)

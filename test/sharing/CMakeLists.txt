@@ -1,0 +1,13 @@
+ballast_add_test(job_scheduler placement.cpp scheduling.cpp readers.cpp)
+ballast_add_test(lock_analysis lock_analysis.cpp)
+
+# ThreadSanitizer makes the program fail if it has reported anything.
+ballast_add_test(lock_threads lock_threads.cpp)
+target_compile_options(test_lock_threads PRIVATE -fsanitize=thread -O1 -g)
+target_link_options(test_lock_threads PRIVATE -fsanitize=thread)
+
+foreach(name place_job schedule_jobs share_accelerator)
+  add_dependencies(tests example_${name})
+  add_test(NAME example_${name} COMMAND bash ${PROJECT_SOURCE_DIR}/test/examples/${name}.sh
+                                        ${launch} $<TARGET_FILE:example_${name}>)
+endforeach()
