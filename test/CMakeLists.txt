@@ -50,6 +50,7 @@ ballast_add_example_test(aggregate)
 ballast_add_example_test(bfs)
 ballast_add_example_test(partition)
 ballast_add_example_test(group_trees)
+add_subdirectory(sharing)
 
 add_test(NAME package
   COMMAND ${CMAKE_COMMAND} -E env CUDACXX=${CMAKE_CUDA_COMPILER} CMAKE_GENERATOR=${CMAKE_GENERATOR}
