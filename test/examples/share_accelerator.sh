@@ -6,3 +6,5 @@ source "$(dirname "$0")/common.sh"
 
 succeeds --threads 4 --jobs 5 --repeat 2
 printed 'jobs: 20' 'check: passed'
+printed 'bars at ceilings: saturated use 30%, blocking by priority 0 20 20 20 20 20' \
+  'lowest bars: 3 4 4'

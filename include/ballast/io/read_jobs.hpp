@@ -118,7 +118,8 @@ inline std::vector<traced_job> parse_jobs(std::string_view text, std::string_vie
   while (row.next()) {
     const std::string_view job = row.text("job");
     if (!detail::is_plain_name(job)) {
-      row.fail("the name " + quote(job) + " starts like a formula, or holds a quote or a tab");
+      row.fail("the name " + quote(job) +
+               " starts like a formula, or holds a quote or a control character");
     }
     if (!names.insert(job).second) {
       row.fail("there is already a job " + quote(job));

@@ -14,7 +14,15 @@ namespace ballast {
 
 /// From slowest to fastest, named as nvidia-smi names them. `nvlink(count)` lies between `pix` and
 /// `self`, which is also the ring of a lone GPU.
-enum class gpu_link : std::uint8_t { network, sys, node, phb, pxb, pix, self = 255 };
+enum class gpu_link : std::uint8_t {
+  network = 0,
+  sys = 1,
+  node = 2,
+  phb = 3,
+  pxb = 4,
+  pix = 5,
+  self = 255
+};
 
 inline constexpr int max_nvlinks = 99;
 
