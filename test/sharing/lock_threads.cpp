@@ -61,6 +61,7 @@ TEST_CASE("an accelerator's level is its bar, until a waiter raises it") {
   CHECK_FALSE(can_lock(domain, 4, 1));
   CHECK(can_lock(domain, 5, 1));
   holder.unlock();
+  waiter.wait();
 }
 
 TEST_CASE("a waiting holder goes on once it inherits a priority above the level") {
@@ -84,6 +85,8 @@ TEST_CASE("a waiting holder goes on once it inherits a priority above the level"
   CHECK(domain.waiting() == 1);
   high.unlock();
   device.unlock();
+  nester.wait();
+  raiser.wait();
 }
 
 TEST_CASE("a request after a deferred unlock waits for the callback") {
