@@ -36,8 +36,8 @@ add_subdirectory(partition)
 add_subdirectory(qr)
 add_subdirectory(allocator)
 add_subdirectory(fpgrowth)
-
 add_subdirectory(aggregate)
+add_subdirectory(sharing)
 
 # ballast_add_example_test(<name>) runs examples/<name>.sh on the example of that name.
 function(ballast_add_example_test name)
@@ -46,11 +46,8 @@ function(ballast_add_example_test name)
                                         ${launch} $<TARGET_FILE:example_${name}>)
 endfunction()
 
-ballast_add_example_test(aggregate)
-ballast_add_example_test(bfs)
-ballast_add_example_test(partition)
-ballast_add_example_test(group_trees)
-ballast_add_example_test(qr)
-ballast_add_example_test(fpgrowth)
+foreach(name aggregate bfs fpgrowth group_trees partition place_job qr schedule_jobs share_accelerator)
+  ballast_add_example_test(${name})
+endforeach()
 
 add_subdirectory(adoption)

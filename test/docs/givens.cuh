@@ -59,6 +59,10 @@ __device__ void process(int item);
 __device__ bool is_active(int item);
 }  // namespace frontier_queue_page
 
+namespace job_scheduler_page {
+extern ballast::gpu_cluster cluster;
+}  // namespace job_scheduler_page
+
 namespace partition_page {
 struct sample {
   int tokens;

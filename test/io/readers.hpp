@@ -4,7 +4,9 @@
 
 #include <ballast/io/read_baskets.hpp>
 #include <ballast/io/read_graph.hpp>
+#include <ballast/io/read_jobs.hpp>
 #include <ballast/io/read_matrix.hpp>
+#include <ballast/io/read_topology.hpp>
 #include <ballast/io/read_trees.hpp>
 #include <ballast/io/read_weights.hpp>
 #include <ballast/qr/model_file.hpp>
@@ -62,6 +64,25 @@ inline bool baskets_are_sound(std::string_view text) {
          });
 }
 
+inline constexpr const char* profiles_sample =
+    "profile,gpus,nodes,step_s\na,1,1,2.5\na,4,2,1\nb,2,1,3\n";
+
+inline bool profiles_are_sound(std::string_view text) {
+  return all(io::parse_profiles(text, "file"),
+             [](const auto& named) { return !named.first.empty(); });
+}
+
+inline bool jobs_are_sound(std::string_view text) {
+  static const auto profiles = io::parse_profiles(profiles_sample, "profiles");
+  return all(io::parse_jobs(text, "file", profiles),
+             [](const traced_job& job) { return job.profile != nullptr && job.gpus > 0; });
+}
+
+inline bool topology_is_sound(std::string_view text) {
+  gpu_cluster cluster(io::parse_topology(text, "file"), 1);
+  return gpu_pool(cluster).place(1).size() == 1;
+}
+
 inline std::string text_of(const qr_model& model) {
   std::ostringstream text;
   io::write_qr_model(text, model);
@@ -95,6 +116,12 @@ inline std::vector<reader> all_readers() {
            baskets_are_sound,
            {"1 2 3\n\n2 4000000000\n", "milk,\"rye, dark\"\n tea ,milk,,\n",
             "Item 1;Item 2\na;b\nc;\n", "order_id,product\n1,tea\n2,jam\n1,jam\n"}},
+          {"profiles", profiles_are_sound, {profiles_sample}},
+          {"jobs", jobs_are_sound, {"job,submit_s,profile,gpus,steps\nx,0,a,4,100\ny,9.5,b,2,7\n"}},
+          {"topology",
+           topology_is_sound,
+           {"\tGPU0\tGPU1\tNIC0\tCPU Affinity\nGPU0\t X \tNV12\tPXB\t0-9\nGPU1\tNV12\t X "
+            "\tSYS\t0-9\n\nLegend:\n"}},
           {"QR model", qr_model_is_sound, {text_of(qr_model::built_in<double>())}}};
 }
 
