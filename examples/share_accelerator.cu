@@ -10,6 +10,7 @@
 #include <cmath>
 #include <future>
 #include <memory>
+#include <mutex>
 
 namespace {
 
@@ -49,7 +50,7 @@ void run_jobs(ballast::lock_domain& domain, int priority, int jobs, std::int64_t
   ballast::priority_lock lock(ballast::lock_task(domain, priority), gpu);
   cudaError_t result = cudaSuccess;
   for (int job = 0; job < jobs && result == cudaSuccess; ++job) {
-    lock.lock();
+    const std::scoped_lock guard(lock);
     add<<<1, 1, 0, stream>>>(total, 1, own_copy);
     add<<<1, 1, 0, stream>>>(own_copy, 0, total);
     result = cudaGetLastError();
@@ -59,7 +60,7 @@ void run_jobs(ballast::lock_domain& domain, int priority, int jobs, std::int64_t
     }
   }
   const cudaError_t finished = cudaStreamSynchronize(stream);
-  lock.unlock();  // After an error, no callback has done it.
+  lock.force_unlock();  // After an error, no callback has done it.
   cuda_status(result != cudaSuccess ? result : finished, "running a job").or_throw();
 }
 

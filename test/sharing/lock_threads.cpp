@@ -105,6 +105,25 @@ TEST_CASE("a request after a deferred unlock waits for the callback") {
   CHECK_FALSE(can_lock(domain, 1, 1));
 }
 
+TEST_CASE("a guard that ends before the callback leaves the accelerator locked") {
+  lock_domain domain({shared_resource::accelerator(1)});
+  priority_lock device(lock_task(domain, 1), 0);
+  const auto queue_work = [&] {
+    const std::scoped_lock guard(device);
+    return device.defer_unlock();
+  };
+  const deferred_unlock callback = queue_work();
+  CHECK_FALSE(can_lock(domain, 1, 0));
+  callback.function(callback.data);
+  CHECK(can_lock(domain, 1, 0));
+
+  queue_work();  // This stream fails, and never calls back.
+  priority_lock(lock_task(domain, 1), 0).force_unlock();
+  CHECK_FALSE(can_lock(domain, 1, 0));
+  device.force_unlock();
+  CHECK(can_lock(domain, 1, 0));
+}
+
 TEST_CASE("threads that nest in any order and unlock from callbacks exclude each other") {
   constexpr int threads = 8;
   constexpr int rounds = 400;

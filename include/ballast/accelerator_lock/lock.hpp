@@ -146,8 +146,18 @@ public:
   void lock() { domain_->acquire(task_, resource_, true); }
   [[nodiscard]] bool try_lock() { return domain_->acquire(task_, resource_, false); }
 
-  /// From any thread. Does nothing if the task does not hold the resource.
+  /// From any thread. Does nothing if the task does not hold the resource, or has left it to a
+  /// callback, so a guard may go out of scope while the accelerator still works.
   void unlock() noexcept {
+    const std::scoped_lock guard(domain_->mutex_);
+    if (!domain_->deferrals_[resource_].holder) {
+      domain_->release(task_, resource_);
+    }
+  }
+
+  /// Unlocks in place of a callback that has failed to come, and can no longer come. Does nothing
+  /// if it came after all.
+  void force_unlock() noexcept {
     const std::scoped_lock guard(domain_->mutex_);
     domain_->release(task_, resource_);
   }
