@@ -60,6 +60,12 @@ TEST_CASE("a holder passes an accelerator's level with the priority that it inhe
   CHECK(simulated(set) == times{50, 4, 49, 3});
 }
 
+TEST_CASE("a full CPU is schedulable, and an overloaded one is late however long the deadline") {
+  task_set set{{}, {{3, 3, 3, {compute(1)}}, {2, 3, 3, {compute(2)}}}};
+  set.tasks.push_back({1, max_ticks, max_ticks, {compute(1)}});
+  CHECK(bounded(set) == times{1, 3, -1});
+}
+
 TEST_CASE("no response passes its bound, and nothing deadlocks") {
   int checked = 0;
   int reached = 0;

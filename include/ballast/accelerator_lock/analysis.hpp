@@ -80,6 +80,19 @@ struct job_demand {
   }
 };
 
+/// Whether demand outgrows every window. The search for one would creep all the way to the
+/// deadline.
+inline bool is_overloaded(const std::vector<job_demand>& demands, double blocking_a_chance) {
+  long double load = 0;
+  for (const job_demand& demand : demands) {
+    load += (demand.work + demand.chances * blocking_a_chance) /
+            static_cast<long double>(demand.period);
+  }
+  // Above rounding errors, and below the least that a task can add.
+  constexpr long double margin = 0.5L / max_ticks;
+  return load > 1 + margin;
+}
+
 inline std::optional<response_bound> bound_response(const task_set& set,
                                                     const periodic_task& task) {
   const lower_tasks lower(set, task.priority);
@@ -92,6 +105,9 @@ inline std::optional<response_bound> bound_response(const task_set& set,
   // Doubles cannot overflow, and are exact far beyond any deadline.
   const double both = lower.accelerator_section + lower.semaphore_section;
   const double either = std::max(lower.accelerator_section, lower.semaphore_section);
+  if (is_overloaded(demands, both)) {
+    return std::nullopt;
+  }
   for (ticks window = 1;;) {
     double work = 0;
     double chances = 0;
