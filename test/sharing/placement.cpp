@@ -42,11 +42,13 @@ std::vector<gpu_link> rings_by_permutation(const node_topology& node) {
 /// Tries every subset of the `free` GPUs, for every job size.
 void check_placements(const gpu_cluster& cluster, const std::vector<gpu_link>& rings,
                       unsigned free) {
-  // Higher is better. The rings are those of the node that the job does not fill.
+  // Higher is better. A job that spans nodes has the network in its ring, and may split one node.
   const auto merit = [&](unsigned chosen) {
     int nodes = 0;
     int spare = 0;
-    std::pair split(gpu_link::self, gpu_link::self);
+    int splits = 0;
+    gpu_link own = gpu_link::self;
+    gpu_link left_free = gpu_link::self;
     for (int node = 0; node < cluster.node_count(); ++node) {
       const int shift = node * cluster.node().gpu_count();
       const gpu_set taken = chosen >> shift & cluster.node().all_gpus();
@@ -54,10 +56,12 @@ void check_placements(const gpu_cluster& cluster, const std::vector<gpu_link>& r
       if (taken != 0) {
         ++nodes;
         spare += __builtin_popcount(left);
-        split = {rings[taken], rings[left]};
+        splits += static_cast<int>(left != 0);
+        own = nodes == 1 ? rings[taken] : gpu_link::network;
+        left_free = std::min(left_free, rings[left]);
       }
     }
-    return std::tuple(-nodes, -spare, nodes == 1 ? split : decltype(split){});
+    return std::tuple(-nodes, -spare, -splits, own, left_free);
   };
   std::map<int, decltype(merit(0))> best;
   for (unsigned chosen = free; chosen != 0; chosen = (chosen - 1) & free) {

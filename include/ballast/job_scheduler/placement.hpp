@@ -1,5 +1,6 @@
 // Chooses GPUs for a job: the fewest nodes, then the tightest fit, then the best ring, then the
-// best ring left free. Each step is exact.
+// best ring left free. Each step is exact. Every ring that spans nodes is as slow as the network,
+// so there only the ring left free decides.
 
 #pragma once
 
@@ -49,7 +50,9 @@ public:
     search(node_topology::max_gpus, nodes, gpus);
   }
 
-  const node_census& nodes() const { return best_; }
+  /// Whether some tightest fit has a node with `size` GPUs free, and one that does.
+  bool can_include(int size) const { return fits_[size][size] > 0; }
+  const node_census& fit_with(int size) const { return fits_[size]; }
   int spare() const { return spare_; }
 
 private:
@@ -64,12 +67,21 @@ private:
     return gpus;
   }
 
+  void record(int spare) {
+    if (spare < spare_) {
+      spare_ = spare;
+      fits_ = {};
+    }
+    for (int size = 1; spare == spare_ && size <= node_topology::max_gpus; ++size) {
+      if (trial_[size] > 0 && !can_include(size)) {
+        fits_[size] = trial_;
+      }
+    }
+  }
+
   void search(int size, int nodes, int gpus) {  // NOLINT(misc-no-recursion): max_gpus deep
     if (size == 0) {
-      if (-gpus < spare_) {
-        spare_ = -gpus;
-        best_ = trial_;
-      }
+      record(-gpus);
       return;
     }
     for (int taken = std::min(nodes, available_[size]);
@@ -81,7 +93,7 @@ private:
 
   node_census available_;
   node_census trial_{};
-  node_census best_{};
+  std::array<node_census, node_topology::max_gpus + 1> fits_{};
   int spare_ = node_topology::max_gpus;
 };
 
@@ -115,11 +127,12 @@ public:
       return {};
     }
     const detail::tightest_fit fit(census_, count);
-    detail::node_census wanted = fit.nodes();
 
     // The job fills all its nodes but one, which keeps the spare GPUs.
-    const node_share partial = best_share(wanted, fit.spare());
-    --wanted[detail::size_of(free_[partial.node])];
+    const node_share partial = best_share(fit, count);
+    const int partial_size = detail::size_of(free_[partial.node]);
+    detail::node_census wanted = fit.fit_with(partial_size);
+    --wanted[partial_size];
     gpu_ids gpus;
     append(partial, gpus);
     for (int node = 0; static_cast<int>(gpus.size()) < count; ++node) {
@@ -138,20 +151,23 @@ private:
     gpu_set gpus;
   };
 
-  /// Of the nodes of a `wanted` size, the best way to take all but `spare` GPUs from one.
-  node_share best_share(const detail::node_census& wanted, int spare) const {
+  /// Of the nodes that suit `fit`, the best way to take all but its spare GPUs from one.
+  node_share best_share(const detail::tightest_fit& fit, int count) const {
     const node_topology& topology = cluster_->node();
     node_share best{};
     std::optional<std::pair<gpu_link, gpu_link>> best_rings;
     gpu_set last_tried = 0;  // Idle nodes come in long runs.
     for (int node = 0; node < cluster_->node_count(); ++node) {
       const gpu_set free = free_[node];
-      if (free == 0 || free == last_tried || wanted[detail::size_of(free)] == 0) {
+      if (free == last_tried || !fit.can_include(detail::size_of(free))) {
         continue;
       }
       last_tried = free;
-      detail::for_each_subset(free, detail::size_of(free) - spare, [&](gpu_set gpus) {
-        const std::pair rings(topology.ring(gpus), topology.ring(free ^ gpus));
+      const int taken = detail::size_of(free) - fit.spare();
+      detail::for_each_subset(free, taken, [&](gpu_set gpus) {
+        const gpu_link own = topology.ring(gpus);
+        const gpu_link left = topology.ring(free ^ gpus);
+        const std::pair rings = taken == count ? std::pair(own, left) : std::pair(left, own);
         if (rings > best_rings) {
           best_rings = rings;
           best = {node, gpus};
