@@ -15,6 +15,7 @@ TEST_CASE("a topology reads alike from a terminal, a paste and a spreadsheet") {
         "GPU2\tSYS\tPXB\t X \tSYS\t4-7\tN/A\nNIC0\tPIX\tSYS\tSYS\t X \n\nLegend:\n  X = Self\n",
         "$ nvidia-smi topo -m\r\n [4mGPU0 GPU1 GPU2[0m\r\nGPU0 X NV12 SOC\r\nGPU1 NV12 X PXB\r\n"
         "GPU2 SOC PXB X",
+        "```\nGPU0\u00A0GPU1 GPU2\nGPU0\u00A0X NV12 SYS\nGPU1 NV12 X PXB\nGPU2 SYS PXB X\n```\n",
         "\xEF\xBB\xBF;gpu0;gpu1;gpu2\n;;;\ngpu0;x;nv12;sys\ngpu1;nv12;x;pxb\ngpu2;sys;pxb;x\n"}) {
     const node_topology node = io::parse_topology(text, "t");
     REQUIRE(node.gpu_count() == 3);
@@ -36,6 +37,20 @@ TEST_CASE("a damaged topology is refused") {
   refused("line 2: 'GPU1 SYS X SYS' is out of place", "GPU1 SYS X SYS\n");
   refused("t: line 3: GPU1's link to GPU0 is PIX", "GPU0 X SYS SYS\nGPU1 PIX X SYS\n");
   check_refusal("no header", [] { return io::parse_topology("", "t"); });
+}
+
+TEST_CASE("a table reads alike in Markdown, and a column that comes twice is refused") {
+  const gpu_cluster cluster(node_topology({{gpu_link::self}}));
+  for (const char* text :
+       {"```csv\nprofile,gpus,nodes,step_s\na,2,1,0.5\n```\n",
+        "| profile | gpus | nodes | step_s |\n|---|--:|--:|--:|\n| a | 2 | 1 | 0.5 |\n"}) {
+    const io::profile_table profiles = io::parse_profiles(text, "p");
+    CHECK(profiles.size() == 1);
+    CHECK(profiles.at("a").step_seconds(cluster, {2, 1}) == 0.5);
+  }
+  check_refusal("p: line 1: the header has two columns 'gpus'", [] {
+    return io::parse_profiles("profile,gpus,nodes,step_s,GPUs\na,1,1,2,4", "p");
+  });
 }
 
 TEST_CASE("profiles and jobs are read by their columns' names") {

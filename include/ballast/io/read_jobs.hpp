@@ -47,11 +47,25 @@ public:
       if (!column) {
         fail("the header has no column " + quote(name) + "; it needs " + wanted);
       }
+      for (std::size_t later = *column + 1; later < start_.header->size(); ++later) {
+        if (lower_case((*start_.header)[later]) == name) {
+          fail("the header has two columns " + quote(name));
+        }
+      }
       columns_[name] = *column;
     }
   }
 
-  bool next() { return read_table_row(lines_, start_, fields_); }
+  /// Passes over Markdown's code fences and the rule under its tables' headers.
+  bool next() {
+    while (read_table_row(lines_, start_, fields_)) {
+      if (!skip_any(lines_.line(), "`~|-: \t").empty()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   [[noreturn]] void fail(const std::string& cause) const { lines_.fail(cause); }
 
   std::string_view text(const char* name) const {

@@ -17,8 +17,8 @@
 namespace ballast::io {
 namespace detail {
 
-/// A line in lower case, with blanks for separators and for colour codes such as ESC[4m, whose ESC
-/// is often lost in pasting.
+/// A line in lower case, with blanks for separators, for a web page's no-break spaces and for
+/// colour codes such as ESC[4m, whose ESC is often lost in pasting.
 inline std::string plain_topology_line(std::string_view line) {
   std::string plain = lower_case(line);
   for (std::size_t i = 0; i < plain.size(); ++i) {
@@ -27,6 +27,8 @@ inline std::string plain_topology_line(std::string_view line) {
       if (last != std::string::npos && plain[last] == 'm') {
         plain.replace(i, last + 1 - i, last + 1 - i, ' ');
       }
+    } else if (plain.compare(i, 2, "\xC2\xA0") == 0) {
+      plain.replace(i, 2, "  ");
     } else if (std::string_view("\x1B,;|\"").find(plain[i]) != std::string_view::npos) {
       plain[i] = ' ';
     }
