@@ -55,6 +55,15 @@ TEST_CASE("each baseline serves its own order") {
   CHECK(schedule(one_node, jobs, {job_policy::las}) == allocation{{}, {0, 1, 2, 3}, {}});
 }
 
+TEST_CASE("the two-queue baseline preempts only for the upper queue") {
+  std::vector<job_state> jobs = {job(scalable, 4, 10), job(scalable, 2, 10, {2, 3})};
+  CHECK(schedule(one_node, jobs, {job_policy::las}) == allocation{{}, {2, 3}});
+  jobs[1].gpu_seconds = 16 * 3600;
+  CHECK(schedule(one_node, jobs, {job_policy::las}) == allocation{{0, 1, 2, 3}, {}});
+  jobs[0].gpu_seconds = 16 * 3600;
+  CHECK(schedule(one_node, jobs, {job_policy::las}) == allocation{{}, {2, 3}});
+}
+
 TEST_CASE("GPUs go where they gain most, and a restart must pay") {
   std::vector<job_state> jobs = {job(scalable, 1, 1e6), job(scalable, 1, 1e3)};
   CHECK(schedule(one_node, jobs) == allocation{{}, {0, 1, 2, 3}});
@@ -131,6 +140,11 @@ TEST_CASE("impossible jobs and states are refused") {
   });
   check_refusal("million rounds",
                 [] { return simulate_trace(one_node, {{"a", 0, &serial, 1, 1e9}}); });
+  // It would end at once on the 2 GPUs that it asks for, but its profile allows only 1.
+  job_profile stuck({1, 0}, {1});
+  stuck.observe(1, 1, 1e9);
+  check_refusal("million rounds",
+                [&] { return simulate_trace(one_node, {{"a", 0, &stuck, 2, 1e3}}); });
 }
 
 }  // namespace

@@ -17,11 +17,13 @@ namespace detail {
 /// A job's place in the queue of a policy that grants what jobs ask for; the lowest goes first.
 inline double queue_rank(const gpu_cluster& cluster, const job_state& job,
                          const schedule_options& options) {
+  // Within a queue, a waiting job never displaces a running one.
+  const int waits = job.gpus.empty() ? 1 : 0;
   if (options.policy == job_policy::fifo) {
-    return job.gpus.empty() ? 1 : 0;
+    return waits;
   }
   if (options.policy == job_policy::las) {
-    return job.gpu_seconds < options.las_gpu_seconds ? 0 : 1;
+    return job.gpu_seconds < options.las_gpu_seconds ? waits : 2 + waits;
   }
   return job.remaining_steps.value_or(0) * job.requested_gpus *
          job.profile->step_seconds(cluster, cluster.packed(job.requested_gpus));

@@ -87,8 +87,13 @@ private:
       throw std::invalid_argument(name + " must be submitted from 0 to 1e10 seconds");
     }
     const double step = job.profile->step_seconds(cluster_, cluster_.packed(job.requested_gpus));
-    if (options_.restart_seconds + job.steps * step > 1e6 * round_seconds_) {
-      throw std::invalid_argument(name + " would run for more than a million rounds");
+    check_length(job, options_.restart_seconds + job.steps * step);
+  }
+
+  void check_length(const traced_job& job, double seconds) const {
+    if (seconds > 1e6 * round_seconds_) {
+      throw std::invalid_argument("job '" + job.name +
+                                  "' would run for more than a million rounds");
     }
   }
 
@@ -124,6 +129,8 @@ private:
     const double step = state.profile->step_seconds(cluster_, cluster_.spread_of(state.gpus));
     const double finish = resumes + state.remaining_steps.value_or(0) * step;
     stretch.end = std::min(finish, end);
+    // Its GPUs may be fewer, or more spread, than those that it asked for.
+    check_length(trace_[record.job], stretch.end - stretch.start);
     if (finish <= end) {
       result_.completion_times[record.job] = finish - trace_[record.job].submit_seconds;
       return true;
