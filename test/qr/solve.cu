@@ -99,6 +99,99 @@ TEST_CASE_TEMPLATE("rank is judged with columns scaled", T, float, double) {
   }
 }
 
+/// Of rank n - 1, with no small entry on R's diagonal: start years in column `start`, end years in
+/// column `end`, and their small differences in the last.
+matrix with_years(int m, int n, int start, int end, std::mt19937& random) {
+  matrix a = random_matrix(m, n, random);
+  for (int i = 0; i < m; ++i) {
+    const double year = 2000 + below(30, random);
+    const double length = below(5, random);
+    a.values[start * m + i] = year;
+    a.values[end * m + i] = year + length;
+    a.values[(n - 1) * m + i] = length;
+  }
+  return a;
+}
+
+matrix transposed(const matrix& a) {
+  return {a.columns, a.rows, [&](int i, int j) { return a(j, i); }};
+}
+
+/// Checks each matrix and its transpose, in a batch and alone.
+template <class T>
+void check_deficient(const std::vector<matrix>& tall, std::mt19937& random) {
+  for (const std::vector<matrix>& inputs : {tall, map(tall, transposed)}) {
+    const matrix b = random_matrix(inputs[0].rows, 1, random);
+    INFO(inputs[0].rows, " x ", inputs[0].columns);
+    CHECK(solve<T>(inputs, b).rank_deficient == std::vector(inputs.size(), 1));
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      INFO("matrix ", i);
+      CHECK(solve<T>({inputs[i]}, b).rank_deficient[0] == 1);
+    }
+  }
+}
+
+TEST_CASE_TEMPLATE("a dependence is found in every pair of columns", T, float, double) {
+  std::mt19937 random(3);
+  for (const int n : {12, 20}) {
+    std::vector<matrix> inputs;
+    for (int end = 1; end < n - 1; ++end) {
+      for (int start = 0; start < end; ++start) {
+        inputs.push_back(with_years(50, n, start, end, random));
+      }
+    }
+    check_deficient<T>(inputs, random);
+  }
+  // Alone, these are solved by cuBLAS. The probe's entries 3 and 4 are nearly equal.
+  check_deficient<T>({with_years(100, 70, 3, 4, random), with_years(100, 70, 1, 68, random)},
+                     random);
+}
+
+TEST_CASE_TEMPLATE("a constant column and a full set of dummies are dependent", T, float, double) {
+  std::mt19937 random(4);
+  for (const auto& [m, n] : {std::pair(250, 4), {500, 2}, {5000, 6}, {300, 70}}) {
+    const int levels = n - 1;
+    const auto entry = [levels](int i, int j) {
+      return j == 0 || i % levels == j - 1 ? 1.0 : 0.0;
+    };
+    check_deficient<T>({matrix(m, n, entry)}, random);
+  }
+}
+
+TEST_CASE("a square of floats as close to singular as a large random one is of full rank") {
+  constexpr int n = 400;
+  std::mt19937 random(5);
+  const matrix values(n, n, [](int i, int j) { return (i == j ? 1 : 0) * (i == 0 ? 2e-5 : 1); });
+  const matrix left = lapack_qr<double>(random_matrix(n, n, random)).times("L", "N", values);
+  const matrix a = lapack_qr<double>(random_matrix(n, n, random)).times("R", "T", left);
+  const matrix b(n, 1, a);
+  CHECK(solve<float>({a}, b).rank_deficient[0] == 0);
+  CHECK(solve<float>({a}, b, layout::columns, 3e-5).rank_deficient[0] == 1);
+}
+
+TEST_CASE("ill-conditioned floats are of full rank near underflow and overflow") {
+  std::mt19937 random(6);
+  for (const int n : {10, 70}) {
+    const matrix a = random_matrix(200, n, random);
+    for (const double scale : {0x1p-120, 0x1p100}) {
+      const matrix close(200, n, [&](int i, int j) {
+        return scale * (j == 2 ? a(i, 0) + 1e-4 * a(i, 2) : a(i, j));
+      });
+      CHECK(solve<float>({close}, matrix(200, 1, close)).rank_deficient[0] == 0);
+    }
+  }
+}
+
+TEST_CASE("constant columns of floats are dependent, though cuBLAS rounds their sums one way") {
+  std::mt19937 random(7);
+  for (const auto& [m, n] : {std::pair(4000, 300), {900, 900}}) {
+    matrix a = random_matrix(m, n, random);
+    std::fill_n(a.values.begin(), m, 1);
+    std::fill_n(a.values.rbegin(), m, 0.1);
+    CHECK(solve<float>({a}, random_matrix(m, 1, random)).rank_deficient[0] == 1);
+  }
+}
+
 TEST_CASE("certified problems" * doctest::skip(support::data_folder().empty())) {
   const std::filesystem::path folder = support::data_folder() / "least-squares";
   const std::string text = io::read_file(folder / "EXPECTED.tsv");

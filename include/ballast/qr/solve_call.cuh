@@ -15,7 +15,7 @@ struct least_squares_options {
   span<int> rank_deficient = {};  // 1 or 0, for each A
   // NOLINTEND(readability-redundant-member-init)
   /// A is rank-deficient if, with its columns scaled to norm 1, its least singular value is about
-  /// this or less. Negative means 16 sqrt(min(m, n)) epsilon.
+  /// this or less. Negative means 16 sqrt(min(m, n)) epsilon, or less for a large square of floats.
   double tolerance = -1;
 };
 
@@ -56,6 +56,7 @@ struct solve_call : basic_call<T, 3, 6> {
     std::copy(all, all + 3, all + 3);
     tau = cursor.take<T>(a.count * a.shape.diagonal());
     state.probes = cursor.take<T>(a.count * a.shape.diagonal());
+    state.column_norms = cursor.take<T>(a.count * a.shape.diagonal());
     state.pieces = max(ceil_div(a.shape.rows, piece_rows), 1);
     state.piece_norms = cursor.take<T>(a.count * all[1].batch.shape.columns * state.pieces);
   }
@@ -107,6 +108,8 @@ private:
     const bool is_wide = s.is_wide(0);
     BALLAST_TRY(runner.library().use(runner.where().stream()));
     BALLAST_TRY(runner.library().solve(r.transposed(), false, s.probe(0)));
+    BALLAST_TRY(for_each_column<scale_probe>(s, 1, order, runner.where()));
+    BALLAST_TRY(runner.library().solve(r, true, s.probe(0)));
     if (s.x.empty()) {
       return {};
     }

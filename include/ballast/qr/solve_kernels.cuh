@@ -11,14 +11,14 @@
 
 namespace ballast::detail::qr {
 
-/// The 2-norm of a column, safe from overflow and underflow, in every lane.
-template <class T>
-__device__ T norm_of(const lane_set& lanes, const matrix_ref<T>& column) {
+/// The 2-norm of `rows` entries, safe from overflow and underflow, in every lane.
+template <class Entry>
+__device__ double norm_of(const lane_set& lanes, index rows, Entry entry) {
   const auto reduce = [&](auto term, auto combine) {
     double result = 0;
 #pragma unroll 8
-    for (index row = lanes.rank; row < column.rows; row += lanes.size) {
-      result = combine(result, term(column(row, 0)));
+    for (index row = lanes.rank; row < rows; row += lanes.size) {
+      result = combine(result, term(entry(row)));
     }
     return lanes.reduce(result, combine);
   };
@@ -28,7 +28,12 @@ __device__ T norm_of(const lane_set& lanes, const matrix_ref<T>& column) {
   const double scale = scalbn(1.0, -exponent);
   const double squares = reduce([&](double x) { return (x * scale) * (x * scale); },
                                 [](double a, double b) { return a + b; });
-  return static_cast<T>(scalbn(sqrt(squares), exponent));
+  return scalbn(sqrt(squares), exponent);
+}
+
+template <class T>
+__device__ T norm_of(const lane_set& lanes, const matrix_ref<T>& column) {
+  return static_cast<T>(norm_of(lanes, column.rows, [&](index row) { return column(row, 0); }));
 }
 
 /// x = R^-1 x, or R'^-1 x, in the first rows of x.
@@ -52,11 +57,14 @@ __device__ void solve_triangle(const lane_set& lanes, const matrix_ref<T>& facto
 /// A batch of problems. A wide one's factors are those of its transpose.
 template <class T>
 struct solve_state {
+  static constexpr double least_tolerance = 16 * cuda::std::numeric_limits<T>::epsilon();
+
   batch_ref<T> factors;
   batch_ref<T> b;
   batch_ref<T> x;
-  T* probes;       // a column for each problem
-  T* piece_norms;  // `pieces` for each residual
+  T* probes;        // a column for each problem
+  T* column_norms;  // of R, laid out as the probes are
+  T* piece_norms;   // `pieces` for each residual
   index pieces;
   T* residual_norms;
   int* rank_deficient;
@@ -69,9 +77,25 @@ struct solve_state {
     return packed(probes + i * factors.shape.columns, factors[i].columns, 1);
   }
 
+  __device__ T& column_norm(index i, index j) const {
+    return column_norms[i * factors.shape.columns + j];
+  }
+
+  /// For R's scaled diagonal.
   __device__ double tolerance_of(index i) const {
     const auto order = static_cast<double>(factors[i].columns);
-    return tolerance >= 0 ? tolerance : 16 * sqrt(order) * cuda::std::numeric_limits<T>::epsilon();
+    return tolerance >= 0 ? tolerance : least_tolerance * sqrt(order);
+  }
+
+  /// For the least singular value. A random matrix's is about `typical`, which for a large square
+  /// of floats is near the default tolerance, so the default is capped well below it.
+  __device__ double probe_tolerance_of(index i) const {
+    constexpr double margin = 256;
+    const matrix_ref<T> a = factors[i];
+    const double typical =
+        static_cast<double>(a.rows - a.columns + 1) / static_cast<double>(a.rows);
+    return tolerance >= 0 ? tolerance
+                          : fmin(tolerance_of(i), fmax(least_tolerance, typical / margin));
   }
 
   /// What R is solved against: the first rows of Q'B, or all of a wide problem's B, above zeros.
@@ -80,8 +104,10 @@ struct solve_state {
   }
 };
 
-/// Rank is that of R with columns of norm 1. Solving R'z = Dp, for their norms D and a random p,
-/// gives a z about as large as that matrix's inverse. A small diagonal settles it at once.
+/// Rank is that of R with columns of norm 1, by a step of inverse iteration. For their norms D and
+/// a random p, it solves R'z = Dp and Rw = z / |z|. Then |Dw| is about the norm of that matrix's
+/// inverse, even where p is nearly orthogonal to the null vector and |z| is far less. A small
+/// diagonal settles it at once.
 struct start_probe {
   lane_set lanes;
 
@@ -91,9 +117,26 @@ struct start_probe {
       const T norm = norm_of(lanes, r.block(0, j, j + 1, 1));
       const bool is_sound = fabs(r(j, j)) / norm > s.tolerance_of(i);
       if (lanes.rank == 0) {
+        s.column_norm(i, j) = norm;
         s.probe(i)(j, 0) = is_sound ? norm * static_cast<T>(scrambled(j) / 2)
                                     : cuda::std::numeric_limits<T>::quiet_NaN();
       }
+    }
+  }
+};
+
+/// Between the two solves, scales z to the norm `tolerance`. At full rank |Dw| is then below 1, so
+/// w does not overflow where D is tiny.
+struct scale_probe {
+  lane_set lanes;
+
+  template <class T>
+  __device__ void operator()(const solve_state<T>& s, index i, index /*j*/) const {
+    const matrix_ref<T> z = s.probe(i);
+    lanes.sync();
+    const double scale = s.probe_tolerance_of(i) / norm_of(lanes, z);
+    for (index row = lanes.rank; row < z.rows; row += lanes.size) {
+      z(row, 0) = static_cast<T>(z(row, 0) * scale);
     }
   }
 };
@@ -107,6 +150,10 @@ struct solve_column {
     if (const matrix_ref<T> x = s.x[i]; j <= x.columns) {
       solve_triangle(lanes, s.factors[i], j == 0 || s.is_wide(i),
                      j == 0 ? s.probe(i) : x.from(0, j - 1));
+    }
+    if (j == 0) {
+      scale_probe{lanes}(s, i, j);
+      solve_triangle(lanes, s.factors[i], false, s.probe(i));
     }
   }
 };
@@ -137,7 +184,11 @@ struct finish_column {
   template <class T>
   __device__ void operator()(const solve_state<T>& s, index i, index j) const {
     constexpr T not_a_number = cuda::std::numeric_limits<T>::quiet_NaN();
-    const bool is_deficient = !(norm_of(lanes, s.probe(i)) * s.tolerance_of(i) < 1);
+    const matrix_ref<T> w = s.probe(i);
+    const auto weighted = [&](index row) {
+      return s.column_norm(i, row) * w(row, 0);
+    };
+    const bool is_deficient = !(norm_of(lanes, w.rows, weighted) < 1);
     const matrix_ref<T> x = s.x[i];
     if (j == 0 && lanes.rank == 0) {
       if (s.rank_deficient != nullptr) {
@@ -164,7 +215,7 @@ struct finish_column {
 
 #pragma GCC visibility push(hidden)
 template <class Task, class T>
-__global__ void __launch_bounds__(streaming_threads)
+__global__ void __launch_bounds__(streaming_threads, 3)
     column_kernel(const __grid_constant__ solve_state<T> state, index columns, int lane_count) {
   const lane_set lanes(lane_count);
   lanes.grid_for_each(state.factors.count * columns,
