@@ -20,11 +20,12 @@
 #define BALLAST_QR_CALIBRATION(prefix, T)                                   \
   prefix template ballast::status ballast::detail::qr::calibration<T>::run( \
       cudaHostFn_t, const env&, std::vector<qr_sample>&);
-#define BALLAST_QR_INSTANCES(prefix)     \
-  BALLAST_QR_CALIBRATION(prefix, float)  \
-  BALLAST_QR_CALIBRATION(prefix, double) \
-  BALLAST_QR_CALLS(prefix, void, float)  \
-  BALLAST_QR_CALLS(prefix, void, double) \
+#define BALLAST_QR_INSTANCES(prefix)                             \
+  BALLAST_QR_CALIBRATION(prefix, float)                          \
+  BALLAST_QR_CALIBRATION(prefix, double)                         \
+  BALLAST_QR_CALLS(prefix, void, float)                          \
+  BALLAST_QR_CALLS(prefix, void, double)                         \
+  BALLAST_QR_CALLS(prefix, ballast::device_partitioner<>, float) \
   BALLAST_QR_CALLS(prefix, ballast::device_partitioner<>, double)
 // NOLINTEND(bugprone-macro-parentheses)
 

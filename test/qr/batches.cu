@@ -6,27 +6,28 @@ namespace ballast::test {
 namespace {
 
 /// Matrices of any shapes, each in a layout of its own.
+template <class T>
 class mixed {
 public:
   mixed(const std::vector<matrix>& all, std::mt19937& random) {
-    std::vector<matrix_view<double>> views;
+    std::vector<matrix_view<T>> views;
     for (const matrix& one : all) {
       views.push_back(stored_.emplace_back(one, any_layout(random)).view());
       max_rows_ = std::max(max_rows_, one.rows);
       max_columns_ = std::max(max_columns_, one.columns);
     }
-    views_ = device_array<matrix_view<double>>(views);
+    views_ = device_array<matrix_view<T>>(views);
   }
 
-  mixed_batch<double> batch() const { return {views_.view(), max_rows_, max_columns_}; }
+  mixed_batch<T> batch() const { return {views_.view(), max_rows_, max_columns_}; }
 
   std::vector<matrix> all() const {
     return map(stored_, [](const auto& one) { return one.get(); });
   }
 
 private:
-  std::vector<on_device<double>> stored_;
-  device_array<matrix_view<double>> views_;
+  std::vector<on_device<T>> stored_;
+  device_array<matrix_view<T>> views_;
   int max_rows_ = 0;
   int max_columns_ = 0;
 };
@@ -93,25 +94,25 @@ std::vector<matrix> random_shapes(int count, int most, std::mt19937& random) {
   return result;
 }
 
-TEST_CASE("batches of mixed sizes") {
-  for_each_schedule(6, [](std::mt19937& random, const env& where) {
-    check_every_call<double, mixed>(random_shapes(40, 1 + below(32, random), random), random,
-                                    where);
+TEST_CASE_TEMPLATE("batches of mixed sizes", T, float, double) {
+  for_each_schedule(4, [](std::mt19937& random, const env& where) {
+    check_every_call<T, mixed<T>>(random_shapes(40, 1 + below(32, random), random), random, where);
     std::vector<matrix> inputs = random_shapes(9, 70, random);
     inputs.push_back(random_matrix(1 + below(1400, random), 5, random));
-    check_every_call<double, mixed>(inputs, random, where);
+    check_every_call<T, mixed<T>>(inputs, random, where);
   });
 }
 
-TEST_CASE("least squares on a mixed batch, tall and wide, one of them rank-deficient") {
+TEST_CASE_TEMPLATE("least squares on a mixed batch, tall and wide, one of them rank-deficient", T,
+                   float, double) {
   for_each_schedule(4, [](std::mt19937& random, const env& where) {
     std::vector<matrix> inputs = random_shapes(12, below(2, random) == 0 ? 20 : 70, random);
     inputs[5] = matrix(9, 4, [](int i, int j) { return i + j; });
     const auto sides =
         map(inputs, [&](const matrix& m) { return random_matrix(m.rows, 2, random); });
-    const mixed a(inputs, random);
-    const mixed b(sides, random);
-    const mixed x(map(inputs, [](const matrix& m) { return identity(m.columns, 2); }), random);
+    const mixed<T> a(inputs, random);
+    const mixed<T> b(sides, random);
+    const mixed<T> x(map(inputs, [](const matrix& m) { return identity(m.columns, 2); }), random);
     const device_array<int> flags(inputs.size());
     error_word errors;
     require_ok(least_squares(context(), a.batch(), b.batch(), x.batch(), {{}, flags.view()},
@@ -123,18 +124,37 @@ TEST_CASE("least squares on a mixed batch, tall and wide, one of them rank-defic
       CHECK(flags.at(i) == (i == 5 ? 1 : 0));
       if (i != 5) {
         const matrix expected(inputs[i].columns, 2, lapack_least_squares(inputs[i], sides[i]));
-        CHECK(distance(solutions[i], expected, expected) < 1e-10);
+        CHECK(distance(solutions[i], expected, expected) < 1e4 * epsilon<T>);
       }
     }
     CHECK(std::isnan(solutions[5].norm()));
   });
 }
 
+TEST_CASE("R alone of more matrices than there are stages, some in several passes") {
+  const schedule chosen(1);
+  std::mt19937 random(4);
+  std::vector<matrix> inputs;
+  for (const auto& [m, n] : {std::pair(2100, 3), {34, 40}, {1100, 34}, {5, 0}, {1500, 2}, {9, 9}}) {
+    inputs.push_back(random_matrix(m, n, random));
+  }
+  const mixed<double> a(inputs, random);
+  const mixed<double> r(
+      map(inputs, [](const matrix& m) { return identity(m.diagonal(), m.columns); }), random);
+  const device_array<std::byte> workspace(
+      r_factor_workspace_bytes(context(), a.batch(), r.batch()));
+  require_ok(r_factor(context(), a.batch(), r.batch(), {nullptr, workspace.view()}));
+  const std::vector<matrix> found = r.all();
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    check_r<double>(found[i], inputs[i]);
+  }
+}
+
 TEST_CASE("a mixed batch's bad shape is reported, and spoils only its own result") {
   std::mt19937 random(1);
   const std::vector<matrix> inputs(3, random_matrix(6, 4, random));
-  const mixed a(inputs, random);
-  const mixed r({identity(4, 4), identity(3, 4), identity(4, 4)}, random);
+  const mixed<double> a(inputs, random);
+  const mixed<double> r({identity(4, 4), identity(3, 4), identity(4, 4)}, random);
   error_word errors;
   const env where = env().reporting_to(errors);
   require_ok(r_factor(context(), a.batch(), r.batch(), where));
@@ -181,7 +201,7 @@ TEST_CASE("a batch's launches do not grow with its size") {
     const auto launches = [&](int count) {
       const std::vector<matrix> inputs(count, random_matrix(size, size, random));
       const uniform<double> same(inputs, random);
-      const mixed listed(inputs, random);
+      const mixed<double> listed(inputs, random);
       const device_array<double> tau(inputs.size() * size);
       emulator::take_counts();
       require_ok(qr(context(), same.batch(), tau.view()));

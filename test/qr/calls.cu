@@ -197,6 +197,42 @@ TEST_CASE("workspace does not grow as m x n") {
   CHECK(bytes(std::int64_t{1} << 33, 200).second < 100 << 20);
 }
 
+TEST_CASE("R alone takes no stage unless A is tall, and a batch has one for each team") {
+  const schedule chosen(132);
+  const auto uniform = [](std::int64_t m, std::int64_t n, std::int64_t count) {
+    const matrix_batch<double> a{column_major<double>(nullptr, m, n), count, m * n};
+    const matrix_batch<double> r{column_major<double>(nullptr, std::min(m, n), n), count, m * n};
+    return r_factor_workspace_bytes(context(), a, r);
+  };
+  const auto mixed = [](std::int64_t m, std::int64_t n, std::size_t count) {
+    const auto views = as_span<const matrix_view<double>>(nullptr, count);
+    return r_factor_workspace_bytes(context(), mixed_batch<double>{views, m, n},
+                                    mixed_batch<double>{views, std::min(m, n), n});
+  };
+  CHECK(uniform(32768, 32768, 1) < 320 << 20);
+  CHECK(uniform(1000, 1000, 10000) < 1 << 20);
+  CHECK(uniform(1000, 40, 10000) == uniform(1000, 40, 1000000));
+  const std::size_t teams = context().resources().limits.team_blocks();
+  CHECK(uniform(1000000, 40, 10000) <= teams * 1024 * 40 * sizeof(double) + 4096);
+  for (const int n : {16, 1000}) {
+    CHECK(mixed(1000, n, 10000) < teams * 1000 * n * sizeof(double) + (4 << 20));
+  }
+}
+
+TEST_CASE_TEMPLATE("R alone of one matrix that is not tall is factored in R", T, float, double) {
+  std::mt19937 random(5);
+  for (const auto& [m, n] : {std::pair(70, 70), {3, 40}, {40, 200}}) {
+    for (const layout order : {layout::columns, layout::rows}) {
+      const matrix input = random_matrix(m, n, random);
+      const on_device<T> a(input, any_layout(random));
+      const on_device<T> r(m, n, order);
+      require_ok(r_factor<stepped>(context(), a.view(), r.view()));
+      check_r<T>(r.get(), input);
+      CHECK(a.get().values == input.values);
+    }
+  }
+}
+
 TEST_CASE("offsets past 2^31 elements" * doctest::skip(emulator::active())) {
   const std::int64_t stride = (std::int64_t{1} << 31) / 64;
   std::mt19937 random(4);

@@ -162,7 +162,7 @@ private:
       found_.part_of = cursor.take<int>(count());
       found_.partitioner_workspace = {cursor.take<std::byte>(bytes), bytes};
     }
-    call_.reserve(cursor, given_.data(), is_mixed);
+    call_.reserve(cursor, given_.data(), is_mixed, shared_.limits);
     matrix_ref<T> shapes[Call::operands];
     for (int k = 0; k < Call::operands; ++k) {
       shapes[k] = given_[k].batch.shape;

@@ -22,7 +22,8 @@ struct basic_call {
 
   static bool writes(int which) { return which == Given - 1; }
   static status check(const operand<T>* /*all*/) { return {}; }
-  static void reserve(scratch_cursor& /*cursor*/, operand<T>* /*all*/, bool /*is_mixed*/) {}
+  static void reserve(scratch_cursor& /*cursor*/, operand<T>* /*all*/, bool /*is_mixed*/,
+                      const device_limits& /*device*/) {}
   __host__ __device__ static void arrange(matrix_ref<T>* /*m*/, bool /*are_limits*/) {}
 
   static engine<T> make_engine(scratch_cursor& cursor, resources& shared, const batch_ref<T>* b) {

@@ -23,6 +23,40 @@ struct identity {
   }
 };
 
+/// R alone passes through a stage: R so far, above the next rows of A, above zeros.
+template <class T>
+struct next_stage {
+  matrix_ref<T> a;
+  matrix_ref<T> stage;
+  index kept;   // the stage's rows that hold R
+  index first;  // the row of A that goes below them
+
+  __device__ T operator()(index /*i*/, index row, index column) const {
+    if (row < kept) {
+      return row <= column ? stage(row, column) : 0;
+    }
+    const index from = first + row - kept;
+    return from < a.rows ? a(from, column) : 0;
+  }
+};
+
+/// As a column.
+template <class T>
+__host__ __device__ matrix_ref<T> diagonal_of(const matrix_ref<T>& matrix) {
+  return {matrix.data, matrix.diagonal(), 1, matrix.row_step + matrix.column_step, 1};
+}
+
+/// R, with each row's sign chosen to make the diagonal's clear.
+template <class T>
+struct signed_r {
+  matrix_ref<T> factors;
+  matrix_ref<T> diagonal;
+
+  __device__ T operator()(index /*i*/, index row, index column) const {
+    return row <= column ? copysign(T{1}, diagonal(row, 0)) * factors(row, column) : 0;
+  }
+};
+
 /// A fixed value in (-2, -1] or [1, 2) that looks random.
 __device__ inline double scrambled(index key) {
   const std::uint64_t bits = mix_bits(key + 1);

@@ -64,7 +64,8 @@ public:
     return exchange_.launch_teams(job, {a.rows}, dealt_, where_);
   }
 
-  /// Whether `find_r` takes these matrices. A wide one's R may need rows that a team does not keep.
+  /// Whether an `r_job` takes these matrices. A wide one's R may need rows that a team does not
+  /// keep.
   static bool finds_r_on_chip(const batch_ref<T>& a) {
     const bool is_tall = !a.is_mixed && a.shape.rows >= a.shape.columns;
     return fits_warp(a.shape) || (is_tall && a.shape.columns <= strip_width);
@@ -76,6 +77,10 @@ public:
     }
     return exchange_.launch_teams(job, {job.a.shape.rows + strip_width, least_tile_rows, true},
                                   dealt_, where_);
+  }
+
+  status find_r(const staged_r_job<T>& job) {
+    return exchange_.launch_teams(job, {job.stages.shape.rows}, dealt_, where_);
   }
 
 private:

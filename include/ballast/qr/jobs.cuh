@@ -28,6 +28,15 @@ struct r_job {
   batch_ref<T> r;
 };
 
+/// R alone of any shape. A tall matrix passes through its team's stage, and any other is factored
+/// in `r` itself.
+template <class T>
+struct staged_r_job {
+  batch_ref<T> a;
+  batch_ref<T> r;
+  batch_ref<T> stages;  // one for each team
+};
+
 enum class product : std::uint8_t {
   q_transposed,
   q,

@@ -50,7 +50,8 @@ struct solve_call : basic_call<T, 3, 6> {
     return flags > 0 ? check_size("rank_deficient", flags, count) : status();
   }
 
-  void reserve(scratch_cursor& cursor, operand<T>* all, bool /*is_mixed*/) {
+  void reserve(scratch_cursor& cursor, operand<T>* all, bool /*is_mixed*/,
+               const device_limits& /*device*/) {
     constexpr index piece_rows = 2048;
     const batch_ref<T>& a = all[0].batch;
     std::copy(all, all + 3, all + 3);

@@ -1,6 +1,6 @@
 // A team's Householder QR of one strip, in rounds. A round measures the Gram matrix, takes as many
 // steps from it as are safe (downdate.cuh), and applies them to the rows. So a strip costs one
-// exchange if its columns are far from dependent, and at worst one a column.
+// exchange if its columns are nearly orthogonal, and at worst one a column.
 
 #pragma once
 

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <ballast/qr/elementwise.cuh>
 #include <ballast/qr/jobs.cuh>
 #include <ballast/qr/strip_apply.cuh>
 #include <ballast/qr/strip_factor.cuh>
@@ -30,15 +31,17 @@ struct dealing {
   }
 };
 
-template <class T>
-__device__ void run_on(team_storage& storage, const team& blocks, const factor_job<T>& job) {
-  const index& i = storage.problem;
+/// Factors `matrix()`, which is asked for each time so that it holds no registers. Calls
+/// `keep_tau()` while each strip's tau is in the storage.
+template <class T, class Matrix, class KeepTau>
+__device__ void factor_strips(team_storage& storage, const team& blocks, Matrix matrix,
+                              KeepTau keep_tau) {
   strip_place<T>& place = storage.place<T>();
-  for (int strip = 0; index{strip} * strip_width < job.a[i].diagonal(); ++strip) {
+  for (int strip = 0; index{strip} * strip_width < matrix().diagonal(); ++strip) {
     __syncthreads();
     if (threadIdx.x == 0) {
       const index top = index{strip} * strip_width;
-      place.set(job.a[i], top, job.a[i], min(top + strip_width, job.a[i].diagonal()));
+      place.set(matrix(), top, matrix(), min(top + strip_width, matrix().diagonal()));
     }
     __syncthreads();
     const tile held = storage.tile_of(blocks);
@@ -54,11 +57,80 @@ __device__ void run_on(team_storage& storage, const team& blocks, const factor_j
       }
     };
     strip_factor(storage, blocks, place.top, place.strip.rows, place.width()).run(load, store);
+    keep_tau();
+    strip_apply<T>(storage, blocks, false).run(true);
+  }
+}
+
+template <class T>
+__device__ void run_on(team_storage& storage, const team& blocks, const factor_job<T>& job) {
+  const index& i = storage.problem;
+  const strip_place<T>& place = storage.place<T>();
+  const auto keep_tau = [&] {
     if (blocks.rank() == 0 && thread_index() < place.width()) {
       job.tau[i][place.top + thread_index()] = static_cast<T>(storage.tau[thread_index()]);
     }
-    strip_apply<T>(storage, blocks, false).run(true);
+  };
+  factor_strips<T>(storage, blocks, [&] { return job.a[i]; }, keep_tau);
+}
+
+/// target(row, column) = entry(row, column) in this block's rows, but for the diagonal unless
+/// `with_diagonal`. No other block reads those rows, so a block barrier is enough after it.
+template <class T, class Entry>
+__device__ void assign_own_rows(const team& blocks, const matrix_ref<T>& target, bool with_diagonal,
+                                Entry entry) {
+  blocks.for_each_tile(0, target.rows, [&](index first, int rows) {
+    element_walk<index>(target.block(first, 0, rows, target.columns), not_hoisted(threadIdx.x),
+                        team_block_threads)
+        .template transfer<elements_in_flight>(
+            [&](index row, index column) { return entry(first + row, column); },
+            [&](index row, index column, T value) {
+              if (with_diagonal || first + row != column) {
+                target(first + row, column) = value;
+              }
+            });
+  });
+}
+
+template <class T>
+__device__ void run_on(team_storage& storage, const team& blocks, const staged_r_job<T>& job) {
+  const index& i = storage.problem;
+  strip_place<T>& place = storage.place<T>();
+  if (threadIdx.x == 0) {
+    place.rows_staged = 0;
   }
+  __syncthreads();
+  while (place.rows_staged < job.a[i].rows) {
+    const matrix_ref<T> a = job.a[i];
+    const matrix_ref<T> room = a.rows > a.columns ? job.stages[blocks.id()] : job.r[i];
+    const index first = place.rows_staged;
+    const index kept = first == 0 ? 0 : a.columns;
+    const matrix_ref<T> stage = room.block(0, 0, min(room.rows, kept + a.rows - first), a.columns);
+    __syncthreads();
+    if (threadIdx.x == 0) {
+      place.stage = stage;
+      place.rows_staged = first + stage.rows - kept;
+    }
+    assign_own_rows(blocks, stage, true, [&](index row, index column) {
+      return next_stage<T>{a, stage, kept, first}(0, row, column);
+    });
+    __syncthreads();
+    factor_strips<T>(storage, blocks, [&] { return place.stage; }, [] {});
+    __syncthreads();
+  }
+  // The diagonal goes last, since the stage may be R itself.
+  const matrix_ref<T> r = job.r[i];
+  const matrix_ref<T> stage = place.stage;
+  assign_own_rows(blocks, r, false, [&](index row, index column) {
+    return signed_r<T>{stage, diagonal_of(stage)}(0, row, column);
+  });
+  __syncthreads();
+  blocks.for_each_tile(0, r.rows, [&](index first, int rows) {
+    for (index row = first + not_hoisted(threadIdx.x); row < first + rows;
+         row += team_block_threads) {
+      r(row, row) = fabs(stage(row, row));
+    }
+  });
 }
 
 template <class T>
@@ -91,7 +163,8 @@ __device__ void run_on(team_storage& storage, const team& blocks, const r_job<T>
   for (index start = 0; start < job.a.shape.rows; start += room) {
     __syncthreads();
     if (threadIdx.x == 0) {
-      place = {job.a[i], {}, start};
+      place.strip = job.a[i];
+      place.top = start;
     }
     __syncthreads();
     const auto load = [&](index first, int rows, int /*live*/, bool is_first) {

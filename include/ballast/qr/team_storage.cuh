@@ -11,7 +11,9 @@ template <class T>
 struct strip_place {
   matrix_ref<T> strip;  // with the matrix's every row
   matrix_ref<T> target;
-  index top;  // the row where its reflectors start
+  index top;            // the row where its reflectors start
+  matrix_ref<T> stage;  // for `staged_r_job`: R so far, above the next rows of A
+  index rows_staged;    // of A, this stage's included
 
   __device__ void set(const matrix_ref<T>& a, index corner, const matrix_ref<T>& others,
                       index first_other) {

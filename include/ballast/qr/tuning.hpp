@@ -35,7 +35,7 @@ inline constexpr int max_warp_elements = 1024;
 /// The rows that one such lane takes, where the warp has lanes to spare.
 inline constexpr int rows_per_lane = 16;
 
-/// Up to this order, one launch solves with a triangle sooner than two calls of cuBLAS would.
+/// Up to this order, one launch solves with a triangle sooner than three calls of cuBLAS would.
 inline constexpr int max_warp_solve_order = 64;
 
 /// The widest step of a plan. It bounds the workspace.
@@ -50,7 +50,7 @@ inline constexpr std::size_t blas_workspace_bytes = std::size_t{32} << 20;
 /// The most columns that one product updates, which bounds the workspace of a wide matrix.
 inline constexpr int max_update_columns = 1 << 15;
 
-/// R alone copies this much of one matrix at a time, or this many rows of each in a batch.
+/// R alone copies this much of one matrix at a time, or in a batch, this many rows a team.
 inline constexpr int stage_elements = 1 << 23;
 inline constexpr int batch_stage_rows = 1024;
 
