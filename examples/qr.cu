@@ -8,6 +8,8 @@
 #include "examples/support/device_qr.cuh"
 #include "examples/support/program.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <optional>
 
 namespace {
@@ -31,10 +33,12 @@ struct options {
 
   void add_to(CLI::App& app) {
     app.add_option("A", file, "A Matrix Market file (default: generated)");
-    app.add_option("--rhs", rhs, "Find the X that minimizes |AX - B|")->type_name("B");
+    CLI::Option* const sides = app.add_option("--rhs", rhs, "Find the X that minimizes |AX - B|");
+    sides->type_name("B");
     app.add_option("--tolerance", tolerance, "Below this, A counts as rank-deficient")
         ->type_name("T")
-        ->check(CLI::Range(0.0, 1.0));
+        ->check(CLI::Range(0.0, 1.0))
+        ->needs(sides);
     app.add_option("--widths", widths, "Factor in these steps; the last is repeated")
         ->type_name("W,W,...")
         ->delimiter(',')
@@ -51,6 +55,14 @@ struct options {
 
 matrix load(const std::string& file) {
   const io::dense_matrix read = io::read_matrix(file);
+  const auto bad = std::find_if(read.values.begin(), read.values.end(),
+                                [](double value) { return !std::isfinite(value); });
+  if (bad != read.values.end()) {
+    const std::int64_t at = bad - read.values.begin();
+    throw std::invalid_argument(file + ": the entry in row " + std::to_string(at % read.rows + 1) +
+                                ", column " + std::to_string(at / read.rows + 1) +
+                                " is not finite");
+  }
   return {read.rows, read.columns, read.values};
 }
 
@@ -161,6 +173,9 @@ void run(const options& given) {
   const device_array<double> tau(std::min(a.rows, a.columns));
   factor(context, plan, a, factors, tau.view(), solved ? 1 : given.repeat);
   const support::qr_ratios ratios = support::find_ratios<double>(context, a, factors, tau.view());
+  if (given.file && !std::isfinite(ratios.residual + ratios.orthogonality)) {
+    throw std::overflow_error(*given.file + ": its entries are so large that the results overflow");
+  }
   const bool is_stable = ratios.residual < 30 && ratios.orthogonality < 30;
   if (!given.file && !is_stable) {
     throw std::logic_error("the check failed: a ratio is not below 30");

@@ -37,4 +37,11 @@ refuses 'singular.mtx: matrix 0 is rank-deficient' singular.mtx --rhs b.mtx
 refuses 'short.mtx: it has 2 rows, but A has 3' a.mtx --rhs short.mtx
 refuses 'damaged.mtx: line 4' damaged.mtx
 refuses "cut.txt: the model ends before its 'host_panel' line" a.mtx --model cut.txt
+matrix nan.mtx 3 2 1 2 3 4 nan 6
+matrix infinite.mtx 3 1 1 2 -inf
+matrix huge.mtx 3 1 1.5e308 1.5e308 1.5e308
+refuses 'nan.mtx: the entry in row 2, column 2 is not finite' nan.mtx
+refuses 'infinite.mtx: the entry in row 3, column 1 is not finite' a.mtx --rhs infinite.mtx
+refuses 'huge.mtx: its entries are so large' huge.mtx
+refuses '--tolerance requires --rhs' a.mtx --tolerance 0.1
 refuses 'from 1 to 512' a.mtx --widths 600
