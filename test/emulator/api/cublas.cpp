@@ -13,6 +13,7 @@
 
 struct cublasContext {
   cudaStream_t stream = nullptr;
+  bool has_workspace = false;  // the user's, which setting the stream drops
 };
 
 namespace {
@@ -66,7 +67,13 @@ cublasStatus_t submit_blas(cublasHandle_t handle, bool is_valid, const char* nam
     return handle == nullptr ? CUBLAS_STATUS_NOT_INITIALIZED : CUBLAS_STATUS_INVALID_VALUE;
   }
   const cudaError_t result = entry_point([&](runtime& rt) {
-    rt.submit(rt.find_stream(handle->stream), {[&rt, name, work] {
+    auto& queue = rt.find_stream(handle->stream);
+    if (queue.capturing && !handle->has_workspace) {
+      stop(text(name,
+                " was captured with no workspace, so cuBLAS would allocate one in the graph. ",
+                "Call cublasSetWorkspace after cublasSetStream."));
+    }
+    rt.submit(queue, {[&rt, name, work] {
                 ledger::launch_record record;
                 record.kernel = name;
                 work(rt, record);
@@ -126,16 +133,20 @@ cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, cudaStream_t streamId) 
     return CUBLAS_STATUS_NOT_INITIALIZED;
   }
   handle->stream = streamId;
+  handle->has_workspace = false;
   return CUBLAS_STATUS_SUCCESS;
 }
 
 cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void* workspace,
-                                     std::size_t /*workspaceSizeInBytes*/) {
+                                     std::size_t workspaceSizeInBytes) {
   if (handle == nullptr) {
     return CUBLAS_STATUS_NOT_INITIALIZED;
   }
-  const bool is_aligned = reinterpret_cast<u64>(workspace) % 256 == 0;
-  return is_aligned ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_INVALID_VALUE;
+  if (reinterpret_cast<u64>(workspace) % 256 != 0) {
+    return CUBLAS_STATUS_INVALID_VALUE;
+  }
+  handle->has_workspace = workspace != nullptr && workspaceSizeInBytes > 0;
+  return CUBLAS_STATUS_SUCCESS;
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
