@@ -4,6 +4,8 @@
 #include "benchmark/support/device_meter.cuh"
 #include "benchmark/support/sweep.hpp"
 
+#include <random>
+
 namespace ballast::bench {
 namespace {
 
@@ -123,24 +125,49 @@ void add_plans(const shape& size) {
 #endif
 }
 
-/// A bad case: each column is close to the one before, so a strip needs many rounds.
+/// Each column is close to the one before, so a strip needs many rounds.
 template <class T>
-void add_vandermonde(const shape& size) {
-  const auto fill = [size](const qr_problem<T>& p) {
-    std::vector<T> values(size.rows * size.columns);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      values[i] = std::pow((i % size.rows + 1.0) / size.rows, i / size.rows);
-    }
-    p.original.copy_from({size.rows, size.columns, values});
-  };
-  add<T>("vandermonde", size, "ballast", [fill](const qr_problem<T>& p) {
-    fill(p);
+std::vector<T> vandermonde(const shape& size) {
+  std::vector<T> values(size.rows * size.columns);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] = std::pow((i % size.rows + 1.0) / size.rows, i / size.rows);
+  }
+  return values;
+}
+
+/// Everyday regression data, which needs many rounds too: neighbouring columns correlate by 0.9.
+template <class T>
+std::vector<T> autoregressive(const shape& size) {
+  constexpr double correlation = 0.9;
+  std::mt19937 random(1);
+  std::normal_distribution<double> normal;
+  std::vector<T> values(size.rows * size.columns);
+  for (std::int64_t i = 0; i < size.rows * size.columns; ++i) {
+    const double noise = normal(random);
+    values[i] = i < size.rows ? noise
+                              : correlation * values[i - size.rows] +
+                                    std::sqrt(1 - correlation * correlation) * noise;
+  }
+  return values;
+}
+
+/// Factors the matrix that `make(size)` returns.
+template <class T>
+void add_input(const char* job, const shape& size, std::vector<T> (*make)(const shape&)) {
+  add<T>(job, size, "ballast", [size, make](const qr_problem<T>& p) {
+    p.original.copy_from({size.rows, size.columns, make(size)});
     const auto workspace = std::make_shared<support::device_array<std::byte>>(
         qr_workspace_bytes(context(), p.a.view()));
     return [&p, workspace] {
       factor(p, env(nullptr, workspace->view())).or_throw();
     };
   });
+}
+
+template <class T>
+void add_dependent(const shape& size) {
+  add_input<T>("vandermonde", size, vandermonde<T>);
+  add_input<T>("correlated", size, autoregressive<T>);
 }
 
 template <class T>
@@ -155,11 +182,11 @@ void register_precision() {
   for (const shape& size : small) {
     compare_all<T>(size);
   }
-  add_vandermonde<T>({65536, 32});
+  add_dependent<T>({65536, 32});
   if (emulator::active()) {
     return;
   }
-  add_vandermonde<T>({1 << 20, 32});
+  add_dependent<T>({1 << 20, 32});
   for (const shape& size : large) {
     compare_all<T>(size);
     if (size.rows == size.columns && size.rows >= 1000) {
