@@ -100,6 +100,28 @@ TEST_CASE("a group takes one atomic, and wastes nothing") {
   CHECK(emulator::take_counts().hottest_atomic == (emulator::active() ? 1 : 0));
 }
 
+__global__ void __launch_bounds__(32)
+    take_from_two_kernel(arena_ref even, arena_ref odd, std::uint64_t* offsets) {
+  const arena_ref own = threadIdx.x % 2 == 0 ? even : odd;
+  void* const piece = warp_allocator<>(own).allocate(16);
+  offsets[threadIdx.x] =
+      piece == nullptr ? arena_no_room : static_cast<std::byte*>(piece) - own.data();
+}
+
+TEST_CASE("lanes with different arenas form a group for each") {
+  const arena even(256);
+  const arena odd(4096);
+  const device_array<std::uint64_t> offsets(32);
+  take_from_two_kernel<<<1, 32>>>(even.ref(), odd.ref(), offsets.data());
+  sizes_t expected;
+  for (std::uint64_t lane = 0; lane < 32; ++lane) {
+    expected.push_back(lane / 2 * 16);
+  }
+  CHECK(offsets.to_host() == expected);
+  CHECK(usage_of(even).cursor == 256);
+  CHECK(usage_of(odd).cursor == 256);
+}
+
 TEST_CASE("a group fails as one, and so do later ones until a rewind") {
   const arena memory(2048);
   CHECK(take<scope::warp>(memory.ref(), sizes_t(32, 32)).front() == 0);

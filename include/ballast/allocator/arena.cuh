@@ -38,6 +38,9 @@ public:
   __host__ __device__ std::byte* data() const { return memory_; }
   __host__ __device__ std::uint64_t capacity() const { return capacity_; }
 
+  /// Refs to one arena have the same counters.
+  __host__ __device__ const arena_usage* counters() const { return usage_; }
+
   /// Takes `bytes` for the calling thread with one atomic. Returns the offset or `arena_no_room`.
   template <std::size_t Alignment = arena_alignment>
   __device__ std::uint64_t claim(std::uint64_t bytes) const {

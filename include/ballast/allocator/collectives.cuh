@@ -80,10 +80,13 @@ class warp_allocator {
 public:
   __device__ explicit warp_allocator(arena_ref arena) : arena_(arena) {}
 
-  /// The group is whichever lanes arrive together.
-  __device__ void* allocate(std::uint64_t bytes) const { return allocate(bytes, __activemask()); }
+  /// The group is whichever lanes arrive together with the same arena.
+  __device__ void* allocate(std::uint64_t bytes) const {
+    const auto identity = reinterpret_cast<std::uintptr_t>(arena_.counters());
+    return allocate(bytes, __match_any_sync(__activemask(), identity));
+  }
 
-  /// The group is `lanes`, each of which makes this call. Its pieces lie in lane order.
+  /// The group is `lanes`, each of which makes this call on one arena. Pieces lie in lane order.
   __device__ void* allocate(std::uint64_t bytes, unsigned lanes) const {
     const std::uint64_t own = detail::piece_bytes<Alignment>(bytes);
     const std::uint64_t through_own = detail::sum_through_lane(own, lanes);
