@@ -38,6 +38,24 @@ TEST_CASE("the threshold is inclusive and exact, and counts empty rows") {
   CHECK(count(baskets, min_count{INT64_MAX}) == 0);
 }
 
+TEST_CASE("a computed share keeps the count that it came from") {
+  for (std::uint64_t part = 1; part <= 9835; ++part) {
+    const double share = static_cast<double>(part) / 9835;
+    REQUIRE(fraction(share).of(9835) == part);
+    REQUIRE(fraction(std::nextafter(share, 2.0)).of(9835) == (part + 1) % 9836);
+  }
+  for (std::uint64_t part = 1; part <= 2047; ++part) {
+    REQUIRE(fraction(static_cast<float>(part) / 2047).of(2047) == part);
+  }
+  for (const fraction share : {fraction(5.0 / 6), fraction(5.0F / 6), fraction(5.0L / 6)}) {
+    CHECK(share.numerator == 5);
+    CHECK(share.denominator == 6);
+  }
+  CHECK(fraction(0.5).denominator == 2);
+  CHECK(fraction(std::nextafter(1.0, 0.0)).of(1000) == 1000);
+  CHECK(fraction(1e-30F).of(1000) == 1);
+}
+
 TEST_CASE("no baskets, and an item in every basket") {
   CHECK(list(upload({}), min_support{0.5}).empty());
   CHECK(list(upload({{}, {}}), min_count{1}).empty());

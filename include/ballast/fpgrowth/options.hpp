@@ -5,15 +5,15 @@
 #include <ballast/core/status.hpp>
 
 #include <algorithm>
-#include <charconv>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <iterator>
 #include <limits>
 #include <optional>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <variant>
 
 namespace ballast {
@@ -22,13 +22,15 @@ namespace ballast {
 struct fraction {
   fraction(std::uint64_t top, std::uint64_t bottom) : numerator(top), denominator(bottom) {}
 
-  /// The shortest decimal that reads back as `value`, so 0.28 is 28/100, rounded up at the 18th
-  /// place. A value that is not from 0 to 1 gives a fraction that every call refuses.
+  /// The simplest fraction that rounds to `value`, so 0.28 is 7/25 and 5.0 / 6 is 5/6. A positive
+  /// value counts as 1e-18 at least. One that is not from 0 to 1 gives a fraction that every call
+  /// refuses.
   template <class Real, class = std::enable_if_t<std::is_arithmetic_v<Real>>>
   fraction(Real value) : numerator(value == 1 ? 1 : 0), denominator(value >= 0 && value <= 1) {
     if constexpr (std::is_floating_point_v<Real>) {
       if (value > 0 && value < 1) {
-        read_decimals(value < 1e-18 ? static_cast<Real>(1e-18) : value);
+        using rounded = std::conditional_t<std::is_same_v<Real, float>, float, double>;
+        simplify(static_cast<rounded>(std::max<Real>(value, 1e-18)));
       }
     }
   }
@@ -44,17 +46,36 @@ struct fraction {
   std::uint64_t denominator;
 
 private:
+  struct wide_ratio {
+    __uint128_t top;
+    __uint128_t bottom;
+  };
+
+  /// Follows the continued fractions of both ends of `value`'s rounding interval until they part.
   template <class Real>
-  void read_decimals(Real value) {
-    char text[64];
-    const char* const end =
-        std::to_chars(text, std::end(text), value, std::chars_format::fixed).ptr;
-    const char* digit = text + 2;  // after "0."
-    for (int place = 0; place < 18 && digit != end; ++place, ++digit) {
-      numerator = numerator * 10 + (*digit - '0');
-      denominator *= 10;
+  void simplify(Real value) {
+    const int scale = std::numeric_limits<Real>::digits - std::ilogb(value);
+    const auto halfway_to = [&](Real neighbour) {
+      return wide_ratio{static_cast<__uint128_t>(std::ldexp(value, scale)) +
+                            static_cast<__uint128_t>(std::ldexp(neighbour, scale)),
+                        __uint128_t{2} << scale};
+    };
+    wide_ratio low = halfway_to(std::nextafter(value, Real{0}));
+    wide_ratio high = halfway_to(std::nextafter(value, Real{2}));
+    wide_ratio before{0, 1};
+    wide_ratio best{1, 0};
+    for (bool have_parted = false; !have_parted;) {
+      const __uint128_t whole = low.top / low.bottom;
+      have_parted = (whole + 1) * high.bottom < high.top;
+      const __uint128_t term = have_parted ? whole + 1 : whole;
+      before =
+          std::exchange(best, {term * best.top + before.top, term * best.bottom + before.bottom});
+      const wide_ratio next_high{low.bottom, low.top - whole * low.bottom};
+      low = {high.bottom, high.top - whole * high.bottom};
+      high = next_high;
     }
-    numerator += digit == end ? 0 : 1;
+    numerator = static_cast<std::uint64_t>(best.top);
+    denominator = static_cast<std::uint64_t>(best.bottom);
   }
 };
 
