@@ -69,8 +69,9 @@ struct options {
   }
 
   ballast::fpgrowth_options mining() const {
-    if (file && !min_count && !min_support && !top) {
-      throw std::invalid_argument("give --min-count or --min-support");
+    if (file && !min_count && !min_support && (!top || confidence)) {
+      throw std::invalid_argument(std::string("give --min-count or --min-support") +
+                                  (top ? ", as --top does not limit the rules" : ""));
     }
     ballast::fpgrowth_options result =
         ballast::min_count{min_count.value_or(file ? 1 : generated_count)};

@@ -79,22 +79,31 @@ status fpgrowth_chunks(const csr_view<Item, Offset>& transactions, const fpgrowt
 /// itemsets.
 ///
 /// Both sides are any non-empty itemsets, with `options.max_length` items between them at most. A
-/// rule needs its sides' supports, so `options.kind`, `top_k` and `shard` do not apply.
+/// rule needs its sides' supports, so `options.kind` and `top_k` do not apply, and a `shard` is
+/// refused.
 template <class Policy = fpgrowth_policy<>, class Item, class Offset>
 status association_rules(const csr_view<Item, Offset>& transactions, fpgrowth_options options,
                          fraction min_confidence, rule_set<Item>& result, const env& where = {}) {
   BALLAST_RANGE(association_rules);
   result.buffer.truncate(0);
+  store_of(result.frequent).set_size(0, 0);
   if (!min_confidence.is_valid()) {
     return detail::invalid_argument("min_confidence must be from 0 to 1");
   }
+  if (options.shard.count > 1) {
+    return detail::invalid_argument("rules need the whole job, but shard names a part of it");
+  }
   options.kind = itemset_kind::frequent;
   options.top_k.reset();
-  options.shard = {};
   BALLAST_TRY(ballast::fpgrowth<Policy>(transactions, options, result.frequent, where));
   const detail::fp::rule_finder finder(store_of(result.frequent).template view<unsigned>(),
                                        transactions.rows(), min_confidence);
-  return detail::fp::find_rules(finder, result.buffer, where);
+  status outcome = detail::fp::find_rules(finder, result.table, result.buffer, where);
+  if (!outcome.ok()) {
+    result.buffer.truncate(0);
+    store_of(result.frequent).set_size(0, 0);
+  }
+  return outcome;
 }
 #pragma GCC visibility pop
 

@@ -35,6 +35,7 @@ refuses 'no room for 1152921504606846975 itemsets' long.dat --min-count 1
 printf '1 2\n3 x\n' >bad.dat
 refuses 'bad.dat: line 2' bad.dat --min-count 1
 refuses 'give --min-count or --min-support' shop.csv
+refuses '--top does not limit the rules' shop.csv --top 10 --rules 0.5
 refuses '--min-count' shop.csv --min-count 0
 refuses 'min_support' shop.csv --min-support 1.5
 refuses 'min_confidence' shop.csv --min-count 1 --rules 80

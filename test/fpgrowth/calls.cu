@@ -139,10 +139,23 @@ TEST_CASE("one maximal itemset is found without its 2^n closed subsets") {
 TEST_CASE("counting rules stops once no device could hold them") {
   itemsets<item> all;
   require_ok(fpgrowth(upload({first_items(14)}).view(), min_count{1}, all));
-  detail::device_buffer<association_rule> rules;
+  rule_set<item> rules;
   detail::fp::rule_finder finder(all.view(), 1, 0.5);
   finder.most_bytes = 1000 * sizeof(association_rule);
-  check_failure(detail::fp::find_rules(finder, rules, {}), status_code::out_of_memory, "at least");
+  check_failure(detail::fp::find_rules(finder, rules.table, rules.buffer, {}),
+                status_code::out_of_memory, "at least");
+}
+
+TEST_CASE("rules need no more workspace than the mining does") {
+  const device_baskets basket = upload({first_items(280)});  // 8 bytes an itemset exceed it
+  fpgrowth_options options = min_count{1};
+  options.max_length = 2;
+  options.memory_budget = fpgrowth_least_bytes(basket.view(), options);
+  const device_array<std::byte> workspace(fpgrowth_workspace_bytes(basket.view(), options));
+  rule_set<item> found;
+  require_ok(association_rules(basket.view(), options, 1, found, {nullptr, workspace.view()}));
+  CHECK(8 * found.frequent.size() > workspace.view().size());
+  CHECK(found.rules().size() == 280 * 279);
 }
 
 TEST_CASE("bad options are refused") {
@@ -165,6 +178,10 @@ TEST_CASE("bad options are refused") {
   rule_set<item> rules;
   check_failure(association_rules(baskets.view(), min_count{1}, 80, rules),
                 status_code::invalid_argument, "min_confidence");
+  options = min_count{1};
+  options.shard = {0, 2};
+  check_failure(association_rules(baskets.view(), options, 0.5, rules),
+                status_code::invalid_argument, "rules need the whole job");
 }
 
 struct survey {

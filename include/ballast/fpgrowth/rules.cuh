@@ -154,36 +154,33 @@ __global__ void __launch_bounds__(streaming_threads) rules_kernel(Finder finder)
                 [&](std::int64_t thread) { finder.write_rules(thread / warp_threads); });
 }
 
-struct rule_scratch {
-  arena_usage* usage;
-  itemset_slot* table;
-};
-
+/// The table grows with the result, which no budget bounds, so it is not scratch.
 template <class Finder>
-status find_rules(Finder finder, device_buffer<association_rule>& rules, const env& where) {
+status find_rules(Finder finder, device_buffer<itemset_slot>& table,
+                  device_buffer<association_rule>& rules, const env& where) {
   const auto sets = static_cast<std::int64_t>(finder.sets.size());
   if (sets > std::numeric_limits<int>::max()) {
     return {status_code::out_of_range,
             "rules can draw on 2^31 - 1 itemsets, but there are " + std::to_string(sets)};
   }
   finder.slots = static_cast<unsigned>(2 * sets);
-  const auto layout = [&](scratch_cursor& cursor) {
-    return rule_scratch{cursor.take<arena_usage>(1), cursor.take<itemset_slot>(finder.slots)};
+  BALLAST_TRY(table.resize(finder.slots));
+  finder.table = table.data();
+  const auto layout = [](scratch_cursor& cursor) {
+    return cursor.take<arena_usage>(1);
   };
-  return with_scratch(where, layout, [&](const rule_scratch& scratch) -> status {
-    finder.table = scratch.table;
+  return with_scratch(where, layout, [&](arena_usage* usage) -> status {
     arena_usage used{};
     const auto write_into = [&](span<association_rule> room) {
-      finder.rules = {{reinterpret_cast<std::byte*>(room.data()), room.size_bytes()},
-                      scratch.usage};
-      BALLAST_TRY(zero_scratch(scratch.usage, where));
+      finder.rules = {{reinterpret_cast<std::byte*>(room.data()), room.size_bytes()}, usage};
+      BALLAST_TRY(zero_scratch(usage, where));
       BALLAST_TRY(
           launch(rules_kernel<Finder>, streaming_shape(sets * warp_threads), where, finder));
-      return copy_and_wait(scratch.usage, &used, 1, where.stream());
+      return copy_and_wait(usage, &used, 1, where.stream());
     };
     BALLAST_TRY(cuda_status(
         cudaMemsetAsync(finder.table, 0, sizeof(itemset_slot) * finder.slots, where.stream()),
-        "clearing scratch"));
+        "clearing the table of itemsets"));
     BALLAST_TRY(launch(index_itemsets_kernel<Finder>, streaming_shape(sets), where, finder));
     BALLAST_TRY(write_into({}));
     const std::uint64_t count = used.cursor / sizeof(association_rule);
@@ -208,6 +205,7 @@ struct rule_set {
 
   itemsets<Item> frequent;
   detail::device_buffer<association_rule> buffer;
+  detail::device_buffer<detail::fp::itemset_slot> table;
 };
 
 }  // namespace ballast
