@@ -125,14 +125,41 @@ TEST_CASE("more frequent items than a block can tally on chip") {
   CHECK(list(upload(rows), min_count{2}) == support::mine_sequentially(baskets_of(rows), 2));
 }
 
+/// Basket i lacks only item i, so every itemset short of them all is closed.
+std::vector<itemset> each_lacking_one(int items) {
+  std::vector<itemset> rows(items, first_items(items));
+  for (int i = 0; i < items; ++i) {
+    rows[i].erase(rows[i].begin() + i);
+  }
+  return rows;
+}
+
 TEST_CASE("one maximal itemset is found without its 2^n closed subsets") {
   for (const int items : {40, 150}) {
-    std::vector<itemset> rows(items + 2, first_items(items));
-    for (int i = 0; i < items; ++i) {
-      rows[i].erase(rows[i].begin() + i);
-    }
+    std::vector<itemset> rows = each_lacking_one(items);
+    rows.resize(items + 2, first_items(items));
     CHECK(list(upload(rows), of_kind(itemset_kind::maximal, 2)) ==
           support_map{{first_items(items), 2}});
+  }
+}
+
+TEST_CASE("closed and maximal searches stop at max_length") {
+  for (const int items : {30, 100}) {
+    const device_baskets baskets = upload(each_lacking_one(items));
+    fpgrowth_options options = of_kind(itemset_kind::closed, 1);
+    options.max_length = 1;
+    int rounds = 0;
+    options.on_progress = [&](const fpgrowth_progress& /*now*/) {
+      return ++rounds > 0;
+    };
+    CHECK(count(baskets, options) == items);
+    CHECK(rounds == 1);
+    CHECK(list(baskets, options).size() == items);
+
+    options.kind = itemset_kind::maximal;
+    CHECK(count(baskets, options) == 0);
+    options.threshold = min_count{items - 1};
+    CHECK(list(baskets, options).size() == items);
   }
 }
 

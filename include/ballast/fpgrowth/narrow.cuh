@@ -40,6 +40,9 @@ public:
     if ((perfect_ & ~branch_.extensions) != 0 || stem_.required > asked().max_length) {
       return true;
     }
+    if (stem_.required == asked().max_length) {
+      branch_.extensions = 0;
+    }
     choose_lattice();
 
     const lattice_type cells(bench_, __popcll(in_lattice_));

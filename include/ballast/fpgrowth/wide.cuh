@@ -109,10 +109,17 @@ private:
 
   __device__ bool project(task*& carry_on) {
     bool disqualified = false;
-    const auto [before, total] = team::sum(take_census(disqualified), bench_.census_sums);
+    auto [before, total] = team::sum(take_census(disqualified), bench_.census_sums);
     subproblem result{extend(parent_.stem, 1, total.perfect, asked())};
     if (team::any(disqualified) || result.stem.required > asked().max_length) {
       return true;
+    }
+    if (result.stem.required == asked().max_length) {
+      // No superset is wanted, and the census has already told whether any is frequent.
+      if (asked().kind == itemset_kind::maximal && total.kept > 0) {
+        return true;
+      }
+      total = {0, 0, total.perfect, 0};
     }
     const bool stays_wide = total.kept > Policy::mask_items;
     result.rows = stays_wide || total.kept == 0 ? 0 : branch_.path_count;
@@ -193,7 +200,7 @@ private:
       if (asked().lists && one.perfect != 0) {
         added[1 + next.perfect] = {parent_.ids[item], perfect_role(asked())};
       }
-      if (asked().lists && one.kept != 0) {
+      if (asked().lists && one.kept != 0 && result.width != 0) {
         bench_.template piece<unsigned>(ids)[next.kept] = parent_.ids[item];
       }
       if (stays_wide && one.extensions != 0) {
