@@ -19,7 +19,8 @@
 
 namespace ballast {
 
-/// The least workspace or `memory_budget` that a call accepts: 35 to 100 bytes an item.
+/// The least workspace or `memory_budget` that a call accepts: 35 to 100 bytes an item. It builds
+/// the tree, but a deep search of long, dense rows needs more, and then gives `out_of_memory`.
 template <class Item, class Offset>
 std::size_t fpgrowth_least_bytes(const csr_view<Item, Offset>& transactions,
                                  const fpgrowth_options& options) {

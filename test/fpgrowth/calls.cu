@@ -242,6 +242,21 @@ TEST_CASE_FIXTURE(survey, "memory stays within the budget, and a small one only 
                 status_code::out_of_memory, "needs " + std::to_string(least));
 }
 
+TEST_CASE("a budget that cannot hold one path gives an error, and a larger one the answer") {
+  std::vector<itemset> rows(300, first_items(100));
+  for (int i = 0; i < 100; ++i) {
+    rows[i].erase(rows[i].begin() + i);
+  }
+  const device_baskets baskets = upload(rows);
+  fpgrowth_options options = of_kind(itemset_kind::closed, 1);
+  options.max_length = 4;
+  options.top_k = 10;
+  options.memory_budget = fpgrowth_least_bytes(baskets.view(), options);
+  check_failure(try_count(baskets, options), status_code::out_of_memory, "one path");
+  *options.memory_budget *= 8;
+  CHECK(count(baskets, options) == 10);
+}
+
 TEST_CASE_FIXTURE(survey, "progress rises to 1, and can cancel even one vast family") {
   std::vector<double> steps;
   options.memory_budget = fpgrowth_least_bytes(baskets.view(), options);
