@@ -54,10 +54,71 @@ TEST_CASE("names") {
   CHECK(read("i1,i2\ni2,i3\n") == "i1+i2/i2+i3/");
 }
 
+void refused(const char* text, const char* words) {
+  CAPTURE(text);
+  check_refusal(words, [&] { read(text, "b.dat"); });
+}
+
+TEST_CASE("an item a line") {
+  for (const char* const text :
+       {"Order ID,Product\n1,5\n1,6\n2,5\n", "Order ID\tProduct ID\n1\t5\n1\t6\n2\t5\n",
+        "tid item\n1 5\n1 6\n2 5\n", "id,Transaction-No,item\n1,1,5\n2,1,6\n3,2,5\n",
+        "InvoiceNo,StockCode,Description,Quantity\n1,5,tea,6\n1,6,jam,6\n2,5,tea,2\n"}) {
+    CAPTURE(text);
+    CHECK(read(text) == "5+6/5/");
+  }
+  CHECK(read("order,tea\ntea,jam\n") == "order+tea/tea+jam/");
+  CHECK(read("Transaction data\n1 2\n3\n") == "1+2/3/");
+  refused("TID,Item\n1,milk,bread\n", "line 2: '1,milk,bread' has 3 fields, but the header has 2");
+  refused("Order ID Product\n1 tea\n", "has 2 fields, but the header has 3");
+  refused("Member_number,Date,itemDescription\n1,Mon,tea\n", "no column of baskets");
+  refused("order_id,thing\n1,tea\n", "no column of items");
+  refused("order_id,invoice_no,item\n1,1,tea\n", "both 'order_id' and 'invoice_no'");
+  refused("order_id,item,product\n1,1,tea\n", "both 'item' and 'product'");
+}
+
+TEST_CASE("numbered columns, and their padding") {
+  for (const char* const text : {"\"V1\",\"V2\"\n\"a\",\"b\"\n\"a\",NA\n",
+                                 "\"\",\"X1\",\"X2\"\n\"1\",\"a\",\"b\"\n\"2\",\"a\",NA\n",
+                                 "0,1\na,b\na,\n", "col_0,col_1\na,b\na,\n", "a,b\na,NA\n"}) {
+    CAPTURE(text);
+    CHECK(read(text) == "a+b/a/");
+  }
+  CHECK(read("a,\"NA\"\nNA,b\n") == "a+NA/NA+b/");
+  CHECK(read("a,NA\nb\n") == "a+NA/b/");
+  CHECK(read("0,1\n2,3\n") == "0+1/2+3/");
+  refused("tea,B1,B2\nmilk,bread\n", "may be a header or a basket");
+  refused("B1,B2\nmilk,bread\n", "may be a header or a basket");
+  CHECK(read("Item 1,Item 2\nB1,B2\nmilk,bread\n") == "B1+B2/milk+bread/");
+}
+
+TEST_CASE("lists in a cell are refused") {
+  for (const char* const text : {"TID,Items\n1,\"a,b\"\n2,a\n", "TID,Items\n1,a b\n2,a\n",
+                                 "\"a,b\"\n\"a\"\n", "1,\"a,b\"\n2,a\n"}) {
+    refused(text, "looks like a list");
+  }
+  for (const char* const text :
+       {"\"\",\"items\"\n\"1\",\"{a,b}\"\n", "\"items\"\n\"{a,b}\"\n", "['a', 'b']\n['a']\n",
+        "[[1, 2],\n [3, 4]]\n", "7,\"('a', 'b')\"\n"}) {
+    refused(text, "a list in brackets");
+  }
+  CHECK(read("tea,\"pens (red, blue)\"\n[new] jam,tea [large]\n") ==
+        "tea+pens (red, blue)/[new] jam+tea [large]/");
+}
+
+TEST_CASE("tables of flags are refused") {
+  for (const char* const text :
+       {"tea,milk,jam\n1,0,1\n0,1,1\n", "tea,milk\nTrue,False\n", "tea,milk\n1.0,0.0\n",
+        "tea,milk\nyes,no\n", "tea,milk,jam\n1,1,\n,1,\n", "tea milk jam\n1 1 0\n",
+        "tea\twhole milk\tjam\n1\t\t1\n", "id,tea,jam\n7,t,?\n", "Sales\ntea,jam\n1,0\n",
+        "tea jam\n\"7\" 1 0\n"}) {
+    refused(text, "table of flags");
+  }
+  CHECK(read("x,y,z\nz,x,y\n") == "x+y+z/z+x+y/");
+  CHECK(read("a,b,c\nd,,\n") == "a+b+c/d/");
+}
+
 TEST_CASE("refusals name the line and the cause") {
-  const auto refused = [](const char* text, const char* words) {
-    check_refusal(words, [&] { read(text, "b.dat"); });
-  };
   refused("1 2\n3 x4\n", "b.dat: line 2: the item 'x4' is not a whole number");
   refused("1 x2\n3 4\n5 6\n", "line 1: the item 'x2'");
   refused("1 -2\n", "is negative");
@@ -65,8 +126,6 @@ TEST_CASE("refusals name the line and the cause") {
   refused("a,b\n\"c,d\n", "line 2: a quote is not closed");
   refused("Groceries export,\n\na,b\n", "line 1: 'Groceries export' may be a title");
   refused("a,b;c\nd,e;f\n", "both ',' and ';'");
-  refused("tea,milk,jam\n1,0,1\n0,1,1\n", "table of flags");
-  refused("tea,milk\nTrue,False\n", "table of flags");
   refused("order,item\n1,tea\n,jam\n", "line 3: the basket's id is missing");
 }
 

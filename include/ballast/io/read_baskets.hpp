@@ -112,29 +112,57 @@ inline std::string_view item_name(const line_reader& lines, std::string_view fie
              : field;
 }
 
-/// A table of flags would read as baskets of the same two items.
-inline void refuse_flags(line_reader lines, const basket_layout& layout) {
-  next_basket_line(lines);
-  const row header(lines.line(), layout.separator);
-  const std::size_t columns = is_all_numbers(header) ? 0 : header.size();
-  bool has_rows = false;
-  for (row fields; next_basket_line(lines); has_rows = true) {
-    fields.split(lines.line(), layout.separator);
-    for (std::size_t i = columns > 2 ? 1 : 0; i < columns; ++i) {  // the first may be an id
-      const std::string flag = lower_case(fields[i]);
-      if (flag != "0" && flag != "1" && flag != "true" && flag != "false") {
-        return;
-      }
-    }
+/// The end of the fields that hold items, before any unquoted NA with which R pads a table's rows.
+inline std::size_t end_before_padding(const line_reader& lines, const row& fields,
+                                      std::size_t end) {
+  const auto is_padding = [&](std::string_view field) {
+    return field == "NA" && (field.data() == lines.line().data() || *(field.data() - 1) != '"');
+  };
+  while (end > 0 && is_padding(fields[end - 1])) {
+    --end;
   }
-  if (has_rows && columns > 1 && !layout.basket_column) {
-    throw parse_error(lines.name(), 0,
-                      "the file is a table of flags, with a column for each item; write each "
-                      "basket's item names on a line instead");
+  return end;
+}
+
+/// A stray separator would move the item's column, and items past the header would be lost.
+inline void check_item_line(const line_reader& lines, const row& fields,
+                            const basket_layout& layout) {
+  const bool lacks_item = layout.separator == blanks && fields.size() < layout.columns;
+  if (fields.filled_size() > layout.columns || lacks_item) {
+    lines.fail(quote(lines.line()) + " has " + std::to_string(fields.filled_size()) +
+               " fields, but the header has " + std::to_string(layout.columns) +
+               ", and calls for one item a line");
   }
 }
 
+/// Refuses baskets that are each one cell, after any number, if such a cell holds a list.
+inline void refuse_list_cells(const basket_list& baskets, const basket_layout& layout,
+                              std::string_view file) {
+  for (std::size_t i = 0; i < baskets.size(); ++i) {
+    const std::int64_t cells = baskets.offsets[i + 1] - baskets.offsets[i];
+    if (cells > 2 ||
+        (cells == 2 &&
+         (layout.basket_column || !is_number(baskets.names[baskets.items[baskets.offsets[i]]])))) {
+      return;
+    }
+  }
+  for (const std::string& name : baskets.names) {
+    if (name.find_first_of(layout.may_hold_lists ? ",;|\t " : ",;|\t") != std::string::npos) {
+      throw parse_error(
+          file, 0,
+          "each basket is one cell, and " + quote(name) + " looks like a list; " + list_advice);
+    }
+  }
+}
+
+/// Only rows of one width can have been padded.
+inline bool is_rectangular(line_reader lines, char separator) {
+  return next_basket_line(lines) &&
+         all_have_width(lines, separator, row(lines.line(), separator).size());
+}
+
 inline basket_list read_named_baskets(line_reader& lines, const basket_layout& layout) {
+  const bool may_be_padded = is_rectangular(lines, layout.separator);
   name_table item_names;
   name_table basket_names;
   std::vector<std::pair<std::uint32_t, std::uint32_t>> entries;  // basket, item
@@ -142,14 +170,19 @@ inline basket_list read_named_baskets(line_reader& lines, const basket_layout& l
   std::uint32_t basket_count = 0;
   for (row fields; next_basket_line(lines); basket_count = std::max(basket_count, basket + 1)) {
     fields.split(lines.line(), layout.separator);
+    refuse_bracketed_list(lines);
     basket = basket_count;
     if (layout.basket_column) {
+      check_item_line(lines, fields, layout);
       if (fields[*layout.basket_column].empty()) {
         lines.fail("the basket's id is missing");
       }
       basket = basket_names.number_of(fields[*layout.basket_column]);
     }
-    const std::size_t end = layout.basket_column ? layout.first_item + 1 : fields.size();
+    std::size_t end = layout.basket_column ? layout.first_item + 1 : fields.size();
+    if (may_be_padded) {
+      end = end_before_padding(lines, fields, end);
+    }
     for (std::size_t i = layout.first_item; i < end; ++i) {
       if (const std::string_view name = item_name(lines, fields[i]); !name.empty()) {
         entries.emplace_back(basket, item_names.number_of(name));
@@ -168,6 +201,7 @@ inline basket_list read_named_baskets(line_reader& lines, const basket_layout& l
   }
   std::partial_sum(baskets.offsets.begin(), baskets.offsets.end(), baskets.offsets.begin());
   item_names.name_items(baskets);
+  refuse_list_cells(baskets, layout, lines.name());
   return baskets;
 }
 
@@ -186,7 +220,6 @@ inline basket_list parse_baskets(std::string_view text, std::string_view name) {
   if (layout.is_numeric) {
     return detail::read_numeric_baskets(lines);
   }
-  detail::refuse_flags(lines, layout);
   return detail::read_named_baskets(lines, layout);
 }
 

@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include <ballast/io/text/table.hpp>
+#include <ballast/io/baskets/header.hpp>
 
 #include <algorithm>
 #include <array>
@@ -14,31 +14,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_set>
 
 namespace ballast::io::detail {
-
-inline constexpr int sampled_lines = 1000;
-
-struct basket_layout {
-  char separator = blanks;
-  bool is_numeric = false;                   ///< FIMI: numbers between blanks.
-  std::size_t first_item = 0;                ///< The column, after one that numbers the baskets.
-  std::optional<std::size_t> basket_column;  ///< If set, a line is one item of that basket.
-};
-
-/// Moves to the next line that holds data. A name may start with a comment's mark, as "#1" does.
-inline bool next_basket_line(line_reader& lines) {
-  while (lines.next()) {
-    const std::string_view content = content_of(lines.line());
-    const std::string_view after_marks = skip_any(content, "#%/");
-    if (!after_marks.empty() && !starts_with(content, "```") &&
-        (after_marks.size() == content.size() || !is_blank(after_marks[0]))) {
-      return true;
-    }
-  }
-  return false;
-}
 
 /// The separator that most lines have outside quotes, if any has one.
 inline std::optional<char> find_basket_separator(line_reader lines) {
@@ -68,75 +45,6 @@ inline std::optional<char> find_basket_separator(line_reader lines) {
   return *best == 0 ? std::nullopt : std::optional(candidates[best - votes.data()]);
 }
 
-inline bool is_all_numbers(const row& fields) {
-  for (std::size_t i = 0; i < fields.size(); ++i) {
-    if (!is_number(fields[i])) {
-      return false;
-    }
-  }
-  return true;
-}
-
-/// Whether the fields from `first` on read "Item 1", "Item 2" and so on, or 0, 1 and so on.
-inline bool numbers_its_columns(const row& fields, std::size_t first) {
-  const std::string_view name = fields[first];
-  if (fields.filled_size() < first + 2 || name.empty() ||
-      (name.back() != '0' && name.back() != '1')) {
-    return false;
-  }
-  const std::string prefix(name.substr(0, name.size() - 1));
-  for (std::size_t i = first; i < fields.filled_size(); ++i) {
-    if (fields[i] != prefix + std::to_string(i - first + (name.back() - '0'))) {
-      return false;
-    }
-  }
-  return true;
-}
-
-/// Whether some line follows, and none that does has any of `heading`'s words as a field.
-inline bool never_recurs(const row& heading, line_reader lines, char separator) {
-  std::unordered_set<std::string_view> words;
-  for (std::size_t i = 0; i < heading.filled_size(); ++i) {
-    words.insert(heading[i]);
-  }
-  bool has_more = false;
-  for (row fields; next_basket_line(lines); has_more = true) {
-    fields.split(lines.line(), separator);
-    for (std::size_t i = 0; i < fields.size(); ++i) {
-      if (!fields[i].empty() && words.count(fields[i]) > 0) {
-        return false;
-      }
-    }
-  }
-  return has_more;
-}
-
-/// Recognises a header, and records what it says.
-inline bool read_basket_header(const line_reader& lines, const row& fields, basket_layout& layout) {
-  const auto basket = find_column(
-      fields, {"transaction", "transaction_id", "transactionid", "transaction id", "tid", "basket",
-               "basket_id", "order", "order_id", "invoice", "invoiceno", "id"});
-  const auto item = find_column(
-      fields, {"item", "item_id", "itemdescription", "product", "product_id", "product_name"});
-  if (basket && item) {
-    layout.basket_column = basket;
-    layout.first_item = *item;
-    return true;
-  }
-  for (const std::size_t first : {0, 1}) {
-    // Numbers are items too, so they head columns only in pandas' form, after an empty corner.
-    const bool is_header =
-        numbers_its_columns(fields, first) &&
-        (is_number(fields[first]) ? first == 1 && fields[0].empty()
-                                  : never_recurs(fields, lines, layout.separator));
-    if (is_header) {
-      layout.first_item = first;
-      return true;
-    }
-  }
-  return false;
-}
-
 /// A lone phrase that never recurs is a title if it stands over a header. Otherwise, it is refused
 /// if it speaks of the file, unless it is in quotes.
 inline bool is_basket_title(const line_reader& lines, const row& fields, basket_layout layout) {
@@ -145,7 +53,8 @@ inline bool is_basket_title(const line_reader& lines, const row& fields, basket_
   }
   line_reader below = lines;
   next_basket_line(below);
-  if (read_basket_header(below, row(below.line(), layout.separator), layout)) {
+  refuse_bracketed_list(below);
+  if (read_basket_header(below, layout)) {
     return true;
   }
   const std::string words = " " + lower_case(fields[0]) + " ";
@@ -192,7 +101,7 @@ inline basket_layout find_basket_layout(line_reader& lines, bool is_spreadsheet)
   }
   for (ahead = lines; next_basket_line(ahead); lines = ahead) {
     const row fields(ahead.line(), layout.separator);
-    if (read_basket_header(ahead, fields, layout)) {
+    if (read_basket_header(ahead, layout)) {
       lines = ahead;
       break;
     }
