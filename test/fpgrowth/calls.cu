@@ -163,6 +163,29 @@ TEST_CASE("closed and maximal searches stop at max_length") {
   }
 }
 
+TEST_CASE("closed itemsets cost little more for repeated baskets, or for items in every one") {
+  const auto instructions = [](const std::vector<itemset>& rows, std::uint64_t closed) {
+    const device_baskets baskets = upload(rows);
+    emulator::take_counts();
+    CHECK(count(baskets, of_kind(itemset_kind::closed, 1)) == closed);
+    return emulator::take_counts().warp_instructions;
+  };
+  std::vector<itemset> rows(6, first_items(80));
+  for (int i = 0; i < 6; ++i) {
+    rows[i].erase(rows[i].begin() + i);
+    for (item extra = 0; extra < 70; ++extra) {
+      rows[i].push_back(100 + (i / 2) * 70 + extra);
+    }
+  }
+  const std::size_t closed = 63;  // what each non-empty choice of the rows has in common
+  const std::uint64_t once = instructions(rows, closed);
+  for (std::size_t i = 0; i < 600; ++i) {
+    rows.push_back(itemset(rows[i]));
+  }
+  CHECK(instructions(rows, closed) <= 2 * once);
+  CHECK(instructions({first_items(2000)}, 1) <= 8 * instructions({first_items(500)}, 1));
+}
+
 TEST_CASE("counting rules stops once no device could hold them") {
   itemsets<item> all;
   require_ok(fpgrowth(upload({first_items(14)}).view(), min_count{1}, all));
@@ -243,9 +266,10 @@ TEST_CASE_FIXTURE(survey, "memory stays within the budget, and a small one only 
 }
 
 TEST_CASE("a budget that cannot hold one path gives an error, and a larger one the answer") {
-  std::vector<itemset> rows(300, first_items(100));
-  for (int i = 0; i < 100; ++i) {
-    rows[i].erase(rows[i].begin() + i);
+  std::vector<itemset> rows;
+  for (item own = 0; own < 400; ++own) {  // so that no two are equal
+    rows.push_back(each_lacking_one(100)[own % 100]);
+    rows.back().push_back(100 + own);
   }
   const device_baskets baskets = upload(rows);
   fpgrowth_options options = of_kind(itemset_kind::closed, 1);

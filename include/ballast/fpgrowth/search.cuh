@@ -21,8 +21,8 @@ namespace ballast::detail::fp {
 /// Makes the tree the first subproblem, with a task for each of the shard's items.
 template <class Tree>
 __global__ void __launch_bounds__(streaming_threads)
-    plant_kernel(Tree tree, const int* shard_of, fpgrowth_shard shard, subproblem* root,
-                 task* tasks, unsigned* handles) {
+    plant_kernel(Tree tree, const int* shard_of, fpgrowth_shard shard, bool whole_rows,
+                 subproblem* root, task* tasks, unsigned* handles) {
   grid_for_each(tree.items, [&](unsigned item) {
     if (item == 0) {
       *root = {{}, tree.ids, nullptr, 0, tree.items, tree.path_items, 0, nullptr, nullptr, 0};
@@ -31,8 +31,11 @@ __global__ void __launch_bounds__(streaming_threads)
     // Some shard must take an item that the partitioner failed to place.
     const bool is_placed = shard.count > 1 && in_range(shard_of[item], shard.count);
     const bool is_own = (is_placed ? shard_of[item] : 0) == shard.index;
+    // An item in every transaction is in every closed itemset, so no task before it can find one.
+    const bool is_futile =
+        whole_rows && item + 1 < tree.items && tree.header[item + 1].support == tree.transactions;
     const wide_branch branch{tree.paths + line.first_path, line.path_count, item};
-    tasks[item] = {root, is_own ? line.support : 0, true, {branch}};
+    tasks[item] = {root, is_own && !is_futile ? line.support : 0, true, {branch}};
     handles[item] = record_space{reinterpret_cast<std::byte*>(tasks)}.handle_of(tasks + item);
   });
 }
@@ -87,7 +90,7 @@ public:
                     1}});
     pop_finished();
     return launch(plant_kernel<fp_tree>, streaming_shape(tree_.items), where_, tree_, shard_of_,
-                  shard_, root_, root_tasks_, root_handles_);
+                  shard_, asked.whole_rows(), root_, root_tasks_, root_handles_);
   }
 
   void finish() { memory_.rewind(bottom_); }

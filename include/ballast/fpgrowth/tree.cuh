@@ -21,23 +21,51 @@ struct fp_tree {
   unsigned* ids;
   unsigned items;
   unsigned longest_row;
+  unsigned transactions;
 };
 
-/// A hash table from (parent, item) to a node, which is its slot.
+/// A hash table to a node, which is its slot: from (parent, item), or else from a whole row.
 struct node_table {
   unsigned long long* keys;
   unsigned* weights;
   unsigned slots;
+  bool whole_rows;
 
   /// Moves `node` to its child for `item`, and counts a row there. Says whether the child is new.
   __device__ bool descend(unsigned& node, unsigned item) const {
     const unsigned long long key = static_cast<unsigned long long>(node) << 32 | (item + 1);
+    node = home_slot(mix_bits(key), slots);
+    return visit(node, key, [&](unsigned long long found) { return found == key; });
+  }
+
+  /// Counts a row that is not empty at the `node` of those equal to it. Says whether it is the
+  /// first.
+  __device__ bool merge(unsigned& node, const unsigned* items, unsigned begin,
+                        unsigned length) const {
+    std::uint64_t hash = 0;
+    for (unsigned i = 0; i < length; ++i) {
+      hash = mix_bits(~hash + items[begin + i]);
+    }
+    node = home_slot(hash, slots);
+    const unsigned long long key = static_cast<unsigned long long>(begin) << 32 | length;
+    return visit(node, key, [&](unsigned long long found) {
+      bool same = static_cast<unsigned>(found) == length;
+      for (unsigned i = 0; same && i < length; ++i) {
+        same = items[(found >> 32) + i] == items[begin + i];
+      }
+      return same;
+    });
+  }
+
+  /// Probes from `node` for a key that `matches`, or else stores `key`, and counts a row there.
+  template <class Matches>
+  __device__ bool visit(unsigned& node, unsigned long long key, Matches matches) const {
     unsigned long long found = 0;
-    for (node = home_slot(mix_bits(key), slots);; node = next_slot(node, slots)) {
+    for (;; node = next_slot(node, slots)) {
       const auto slot = device_atomic(keys[node]);
       found = slot.load(cuda::memory_order_relaxed);
       if ((found == 0 && slot.compare_exchange_strong(found, key, cuda::memory_order_relaxed)) ||
-          found == key) {
+          matches(found)) {
         break;
       }
     }
@@ -105,24 +133,26 @@ __global__ void __launch_bounds__(streaming_threads)
   });
 }
 
-/// A thread walks a row down from the root. With no node table, rows share nothing and paths are
-/// whole rows: closed and maximal itemsets depend on the items below a node too.
+/// A thread walks a row down from the root. Closed and maximal itemsets depend on the items below
+/// a node too, so their paths are whole rows, and only equal rows share them.
 template <class Item, class Offset>
 __global__ void __launch_bounds__(streaming_threads)
     insert_rows_kernel(checked_csr<Item, Offset> transactions, const unsigned* row_lengths,
                        node_table nodes, fp_tree tree) {
-  const bool shares = nodes.slots > 0;
   grid_for_each(transactions.rows(), [&](Item row) {
     const auto begin = static_cast<unsigned>(transactions.row(row).begin);
     const unsigned length = row_lengths[row];
     unsigned node = nodes.slots;  // the root
+    if (nodes.whole_rows && length > 0 && !nodes.merge(node, tree.path_items, begin, length)) {
+      return;
+    }
     for (unsigned depth = 0; depth < length; ++depth) {
       const unsigned item = tree.path_items[begin + depth];
-      if (!shares || nodes.descend(node, item)) {
+      if (nodes.whole_rows || nodes.descend(node, item)) {
         header_line& line = tree.header[item];
         // The node stands in for its weight until all rows are in.
-        tree.paths[line.first_path + take_ticket(line.path_count)] =
-            shares ? path{begin, depth, node} : path{begin, length, 1};
+        tree.paths[line.first_path + take_ticket(line.path_count)] = {
+            begin, nodes.whole_rows ? length : depth, node};
       }
     }
   });
@@ -139,7 +169,7 @@ __global__ void __launch_bounds__(streaming_threads) weigh_paths_kernel(Nodes no
     std::int64_t cost = 0;
     block::for_each(line.path_count, [&](unsigned i) {
       path& node = tree.paths[line.first_path + i];
-      node.weight = nodes.slots > 0 ? nodes.weights[node.weight] : 1;
+      node.weight = nodes.weights[node.weight];
       support += node.weight;
       cost += node.length + 1;
     });

@@ -20,17 +20,19 @@ public:
   tree_builder(scratch_cursor& cursor, std::size_t rows, std::size_t positions, unsigned min_count,
                bool whole_rows) {
     const auto most_items = static_cast<unsigned>(positions / min_count);
-    const auto slots = static_cast<unsigned>(positions + positions / 2 + 1);  // never full
+    const unsigned slots = slots_for(positions);
     tree_.path_items = cursor.take<unsigned>(positions);
     tree_.paths = cursor.take<path>(positions);
     tree_.header = cursor.take<header_line>(most_items);
     tree_.costs = cursor.take<std::int64_t>(most_items);
     tree_.ids = cursor.take<unsigned>(most_items);
+    tree_.transactions = static_cast<unsigned>(rows);
     tree_bytes_ = cursor.used();
 
     items_.summary = cursor.take<input_summary>(1);
     items_.counts = cursor.take<item_count>(slots);
-    nodes_.slots = whole_rows ? 0 : slots;
+    nodes_.whole_rows = whole_rows;
+    nodes_.slots = whole_rows ? slots_for(min(rows, positions)) : slots;
     nodes_.keys = cursor.take<unsigned long long>(nodes_.slots);
     nodes_.weights = cursor.take<unsigned>(nodes_.slots);
     zeroed_bytes_ = cursor.used() - tree_bytes_;
@@ -76,6 +78,9 @@ public:
   }
 
 private:
+  /// For a hash table that is never full.
+  static unsigned slots_for(std::size_t keys) { return static_cast<unsigned>(keys + keys / 2 + 1); }
+
   template <class Item, class Offset>
   status count_items(const checked_csr<Item, Offset>& transactions, const env& where) {
     constexpr int positions_per_thread = 4;  // enough for a block's cache to pay
