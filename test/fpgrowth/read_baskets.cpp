@@ -104,6 +104,8 @@ TEST_CASE("lists in a cell are refused") {
   }
   CHECK(read("tea,\"pens (red, blue)\"\n[new] jam,tea [large]\n") ==
         "tea+pens (red, blue)/[new] jam+tea [large]/");
+  CHECK(read("(new) jam,tea :)\n") == "(new) jam+tea :)/");
+  CHECK(read("order,item,note\n1,pens,\"(red, blue)\"\n") == "pens/");
 }
 
 TEST_CASE("tables of flags are refused") {

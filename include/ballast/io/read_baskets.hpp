@@ -170,7 +170,6 @@ inline basket_list read_named_baskets(line_reader& lines, const basket_layout& l
   std::uint32_t basket_count = 0;
   for (row fields; next_basket_line(lines); basket_count = std::max(basket_count, basket + 1)) {
     fields.split(lines.line(), layout.separator);
-    refuse_bracketed_list(lines);
     basket = basket_count;
     if (layout.basket_column) {
       check_item_line(lines, fields, layout);
@@ -178,6 +177,8 @@ inline basket_list read_named_baskets(line_reader& lines, const basket_layout& l
         lines.fail("the basket's id is missing");
       }
       basket = basket_names.number_of(fields[*layout.basket_column]);
+    } else {
+      refuse_bracketed_list(lines);
     }
     std::size_t end = layout.basket_column ? layout.first_item + 1 : fields.size();
     if (may_be_padded) {

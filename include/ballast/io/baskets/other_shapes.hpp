@@ -57,14 +57,15 @@ inline void refuse_bracketed_list(const line_reader& lines) {
     return;
   }
   const std::size_t open = line.find_last_of("[{(");
-  if (open == std::string_view::npos || line.find(',', open) > last) {
+  if (open == std::string_view::npos || line[line.find_first_of(",]})", open)] != ',') {
     return;
   }
   // In "pens (red, blue)", the brackets are part of a name.
   const std::size_t before = line.substr(0, open).find_last_not_of("\" ");
   if (before == std::string_view::npos || is_number(line.substr(0, before + 1)) ||
       line.find_first_of(",;|\t[{(", before) == before) {
-    lines.fail(quote(line.substr(open)) + " is a list in brackets; " + list_advice);
+    lines.fail(quote(line.substr(open, last + 1 - open)) + " is a list in brackets; " +
+               list_advice);
   }
 }
 
