@@ -38,6 +38,24 @@ TEST_CASE("the threshold is inclusive and exact, and counts empty rows") {
   CHECK(count(baskets, min_count{INT64_MAX}) == 0);
 }
 
+TEST_CASE("a computed share keeps the count that it came from") {
+  for (std::uint64_t part = 1; part <= 9835; ++part) {
+    const double share = static_cast<double>(part) / 9835;
+    REQUIRE(fraction(share).of(9835) == part);
+    REQUIRE(fraction(std::nextafter(share, 2.0)).of(9835) == (part + 1) % 9836);
+  }
+  for (std::uint64_t part = 1; part <= 2047; ++part) {
+    REQUIRE(fraction(static_cast<float>(part) / 2047).of(2047) == part);
+  }
+  for (const fraction share : {fraction(5.0 / 6), fraction(5.0F / 6), fraction(5.0L / 6)}) {
+    CHECK(share.numerator == 5);
+    CHECK(share.denominator == 6);
+  }
+  CHECK(fraction(0.5).denominator == 2);
+  CHECK(fraction(std::nextafter(1.0, 0.0)).of(1000) == 1000);
+  CHECK(fraction(1e-30F).of(1000) == 1);
+}
+
 TEST_CASE("no baskets, and an item in every basket") {
   CHECK(list(upload({}), min_support{0.5}).empty());
   CHECK(list(upload({{}, {}}), min_count{1}).empty());
@@ -107,24 +125,87 @@ TEST_CASE("more frequent items than a block can tally on chip") {
   CHECK(list(upload(rows), min_count{2}) == support::mine_sequentially(baskets_of(rows), 2));
 }
 
+/// Basket i lacks only item i, so every itemset short of them all is closed.
+std::vector<itemset> each_lacking_one(int items) {
+  std::vector<itemset> rows(items, first_items(items));
+  for (int i = 0; i < items; ++i) {
+    rows[i].erase(rows[i].begin() + i);
+  }
+  return rows;
+}
+
 TEST_CASE("one maximal itemset is found without its 2^n closed subsets") {
   for (const int items : {40, 150}) {
-    std::vector<itemset> rows(items + 2, first_items(items));
-    for (int i = 0; i < items; ++i) {
-      rows[i].erase(rows[i].begin() + i);
-    }
+    std::vector<itemset> rows = each_lacking_one(items);
+    rows.resize(items + 2, first_items(items));
     CHECK(list(upload(rows), of_kind(itemset_kind::maximal, 2)) ==
           support_map{{first_items(items), 2}});
   }
 }
 
+TEST_CASE("closed and maximal searches stop at max_length") {
+  for (const int items : {30, 100}) {
+    const device_baskets baskets = upload(each_lacking_one(items));
+    fpgrowth_options options = of_kind(itemset_kind::closed, 1);
+    options.max_length = 1;
+    int rounds = 0;
+    options.on_progress = [&](const fpgrowth_progress& /*now*/) {
+      return ++rounds > 0;
+    };
+    CHECK(count(baskets, options) == items);
+    CHECK(rounds == 1);
+    CHECK(list(baskets, options).size() == items);
+
+    options.kind = itemset_kind::maximal;
+    CHECK(count(baskets, options) == 0);
+    options.threshold = min_count{items - 1};
+    CHECK(list(baskets, options).size() == items);
+  }
+}
+
+TEST_CASE("closed itemsets cost little more for repeated baskets, or for items in every one") {
+  const auto instructions = [](const std::vector<itemset>& rows, std::uint64_t closed) {
+    const device_baskets baskets = upload(rows);
+    emulator::take_counts();
+    CHECK(count(baskets, of_kind(itemset_kind::closed, 1)) == closed);
+    return emulator::take_counts().warp_instructions;
+  };
+  std::vector<itemset> rows(6, first_items(80));
+  for (int i = 0; i < 6; ++i) {
+    rows[i].erase(rows[i].begin() + i);
+    for (item extra = 0; extra < 70; ++extra) {
+      rows[i].push_back(100 + (i / 2) * 70 + extra);
+    }
+  }
+  const std::size_t closed = 63;  // what each non-empty choice of the rows has in common
+  const std::uint64_t once = instructions(rows, closed);
+  for (std::size_t i = 0; i < 600; ++i) {
+    rows.push_back(itemset(rows[i]));
+  }
+  CHECK(instructions(rows, closed) <= 2 * once);
+  CHECK(instructions({first_items(2000)}, 1) <= 8 * instructions({first_items(500)}, 1));
+}
+
 TEST_CASE("counting rules stops once no device could hold them") {
   itemsets<item> all;
   require_ok(fpgrowth(upload({first_items(14)}).view(), min_count{1}, all));
-  detail::device_buffer<association_rule> rules;
+  rule_set<item> rules;
   detail::fp::rule_finder finder(all.view(), 1, 0.5);
   finder.most_bytes = 1000 * sizeof(association_rule);
-  check_failure(detail::fp::find_rules(finder, rules, {}), status_code::out_of_memory, "at least");
+  check_failure(detail::fp::find_rules(finder, rules.table, rules.buffer, {}),
+                status_code::out_of_memory, "at least");
+}
+
+TEST_CASE("rules need no more workspace than the mining does") {
+  const device_baskets basket = upload({first_items(280)});  // 8 bytes an itemset exceed it
+  fpgrowth_options options = min_count{1};
+  options.max_length = 2;
+  options.memory_budget = fpgrowth_least_bytes(basket.view(), options);
+  const device_array<std::byte> workspace(fpgrowth_workspace_bytes(basket.view(), options));
+  rule_set<item> found;
+  require_ok(association_rules(basket.view(), options, 1, found, {nullptr, workspace.view()}));
+  CHECK(8 * found.frequent.size() > workspace.view().size());
+  CHECK(found.rules().size() == 280 * 279);
 }
 
 TEST_CASE("bad options are refused") {
@@ -147,6 +228,10 @@ TEST_CASE("bad options are refused") {
   rule_set<item> rules;
   check_failure(association_rules(baskets.view(), min_count{1}, 80, rules),
                 status_code::invalid_argument, "min_confidence");
+  options = min_count{1};
+  options.shard = {0, 2};
+  check_failure(association_rules(baskets.view(), options, 0.5, rules),
+                status_code::invalid_argument, "rules need the whole job");
 }
 
 struct survey {
@@ -178,6 +263,22 @@ TEST_CASE_FIXTURE(survey, "memory stays within the budget, and a small one only 
   CHECK(emulator::take_counts().allocations == 0);
   check_failure(try_count(baskets, options, {nullptr, workspace.view().subspan(2)}),
                 status_code::out_of_memory, "needs " + std::to_string(least));
+}
+
+TEST_CASE("a budget that cannot hold one path gives an error, and a larger one the answer") {
+  std::vector<itemset> rows;
+  for (item own = 0; own < 400; ++own) {  // so that no two are equal
+    rows.push_back(each_lacking_one(100)[own % 100]);
+    rows.back().push_back(100 + own);
+  }
+  const device_baskets baskets = upload(rows);
+  fpgrowth_options options = of_kind(itemset_kind::closed, 1);
+  options.max_length = 4;
+  options.top_k = 10;
+  options.memory_budget = fpgrowth_least_bytes(baskets.view(), options);
+  check_failure(try_count(baskets, options), status_code::out_of_memory, "one path");
+  *options.memory_budget *= 8;
+  CHECK(count(baskets, options) == 10);
 }
 
 TEST_CASE_FIXTURE(survey, "progress rises to 1, and can cancel even one vast family") {
