@@ -45,11 +45,6 @@ void check_all_refused(std::initializer_list<std::pair<std::string, const char*>
   }
 }
 
-bool all_below(const std::vector<std::int32_t>& indices, std::int32_t size) {
-  return std::all_of(indices.begin(), indices.end(),
-                     [size](std::int32_t index) { return index >= 0 && index < size; });
-}
-
 }  // namespace
 
 TEST_CASE("an edge list's vertices are its ids in rising order") {

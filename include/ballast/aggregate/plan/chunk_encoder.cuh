@@ -156,7 +156,7 @@ private:
 #pragma GCC visibility push(hidden)
 /// Measures each chunk if `is_remaining` is null, and otherwise stores it.
 template <int Rows, class Miner>
-__global__ void __launch_bounds__(chunk_encoder<Rows, Miner>::threads)
+__global__ void __launch_bounds__(chunk_encoder<Rows, Miner>::threads, 1)
     encode_chunks_kernel(const __grid_constant__ bin_edges<Rows> edges,
                          const std::uint64_t* shared_columns, chunk_record* chunks,
                          packed_graph packed, int* is_remaining) {
