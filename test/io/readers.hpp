@@ -74,8 +74,9 @@ inline bool profiles_are_sound(std::string_view text) {
 
 inline bool jobs_are_sound(std::string_view text) {
   static const auto profiles = io::parse_profiles(profiles_sample, "profiles");
-  return all(io::parse_jobs(text, "file", profiles),
-             [](const traced_job& job) { return job.profile != nullptr && job.requested_gpus > 0; });
+  return all(io::parse_jobs(text, "file", profiles), [](const traced_job& job) {
+    return job.profile != nullptr && job.requested_gpus > 0;
+  });
 }
 
 inline bool topology_is_sound(std::string_view text) {

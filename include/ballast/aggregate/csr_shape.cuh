@@ -33,7 +33,7 @@ struct csr_shape {
     groups = ceil_div(rows, group_rows);
 
     // Twice a typical group, unless groups are so few and long that all need splitting.
-    const std::int64_t typical = min(2 * group_rows * mean_degree, edges / Policy::least_blocks);
+    const std::int64_t typical = min(2 * mean_degree * group_rows, edges / Policy::least_blocks);
     const std::int64_t least = max(2 * teams * Policy::team_edges, edges / Policy::most_windows);
     window_edges = edges <= Policy::unsplit_edges
                        ? Policy::unsplit_edges

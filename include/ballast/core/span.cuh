@@ -19,10 +19,14 @@ template <class Container, class = void>
 inline constexpr bool is_host_container = false;
 
 template <class Container>
-inline constexpr bool
-    is_host_container<Container, cuda::std::void_t<typename Container::allocator_type>> =
-        cuda::std::is_same_v<typename Container::allocator_type,
-                             std::allocator<typename Container::value_type>>;
+using host_allocator_for = std::allocator<typename Container::value_type>;
+
+template <class Container>
+using allocator_of = typename Container::allocator_type;
+
+template <class Container>
+inline constexpr bool is_host_container<Container, cuda::std::void_t<allocator_of<Container>>> =
+    cuda::std::is_same_v<allocator_of<Container>, host_allocator_for<Container>>;
 
 template <class A, class B>
 bool overlap(span<A> a, span<B> b) {

@@ -31,7 +31,7 @@ struct balanced_blocking {
   static std::vector<int> widths(const qr_costs& costs) {
     std::vector<int> result;
     for (std::int64_t done = 0; done < costs.diagonal(); done += result.back()) {
-      int best = 0;
+      int chosen = 0;
       double least_idle = std::numeric_limits<double>::infinity();
       for (int choice = 0; choice < detail::qr::width_choices; ++choice) {
         const int next = costs.clipped(done, detail::qr::width_of(choice));
@@ -44,10 +44,10 @@ struct balanced_blocking {
             std::abs(costs.update(first, width) + panel.device_seconds - chain) / next;
         if (idle < least_idle) {
           least_idle = idle;
-          best = next;
+          chosen = next;
         }
       }
-      result.push_back(best);
+      result.push_back(chosen);
     }
     return result;
   }

@@ -40,12 +40,12 @@ public:
     if (recent.size() < window || std::abs(drift(current_, recent)) <= log_tolerance_) {
       return false;
     }
-    const qr_model& best =
+    const qr_model& closest =
         *std::min_element(models_.begin(), models_.end(), [&](const auto& a, const auto& b) {
           return std::abs(drift(a, recent)) < std::abs(drift(b, recent));
         });
-    const double scale = std::exp(drift(best, recent));
-    current_[work] = best[work];
+    const double scale = std::exp(drift(closest, recent));
+    current_[work] = closest[work];
     for (double& coefficient : current_[work].coefficients) {
       coefficient *= scale;
     }

@@ -13,11 +13,12 @@ namespace ballast::emulator {
 namespace {
 
 constexpr int side = 16;
-constexpr int lane_elements = side * side / warp_size;
+constexpr int tile_elements = side * side;
+constexpr int lane_elements = tile_elements / warp_size;
 constexpr int access_bytes = 16;
 
 /// Each element's bits, row by row.
-using matrix = std::array<u32, side * side>;
+using matrix = std::array<u32, tile_elements>;
 
 void require_whole_warp(const warp& w, lane_mask active) {
   if (active != all_lanes) {
@@ -31,10 +32,10 @@ void for_each_element(const warp& w, const operand* registers, int bytes, Visito
   const u64 multiplier = w.owner.fragment_layout | 1;
   const u64 addend = w.owner.fragment_layout >> 8;
   const int per_register = 4 / bytes;
-  for (int place = 0; place < side * side; ++place) {
+  for (int place = 0; place < tile_elements; ++place) {
     const int in_lane = place % lane_elements;
     visit(w.row<u32>(registers[in_lane / per_register])[place / lane_elements],
-          in_lane % per_register * 16, (place * multiplier + addend) % (side * side));
+          in_lane % per_register * 16, (place * multiplier + addend) % tile_elements);
   }
 }
 
@@ -76,7 +77,7 @@ public:
       };
       per_lane<u64> addresses;
       for (int lane = 0; lane < warp_size; ++lane) {
-        addresses[lane] = base + lane % side * pitch + u64(start_of(lane)) * bytes_;
+        addresses[lane] = base + lane % side * pitch + static_cast<u64>(start_of(lane)) * bytes_;
       }
       const located_access found = locate(w, in, addresses);
       for (int lane = 0; lane < warp_size; ++lane) {

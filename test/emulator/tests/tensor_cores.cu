@@ -14,8 +14,9 @@ constexpr int elements = side * side;
 constexpr int pitch = 24;
 
 /// D = A B + C, with B by columns in shared memory. Also stores each lane's first element of D.
-__global__ void multiply([[maybe_unused]] const __nv_bfloat16* a, [[maybe_unused]] const __nv_bfloat16* b,
-                         [[maybe_unused]] float* c, [[maybe_unused]] float* firsts) {
+__global__ void multiply([[maybe_unused]] const __nv_bfloat16* a,
+                         [[maybe_unused]] const __nv_bfloat16* b, [[maybe_unused]] float* c,
+                         [[maybe_unused]] float* firsts) {
 #if __CUDA_ARCH__ >= 800
   using namespace nvcuda::wmma;
   __shared__ __align__(32) __nv_bfloat16 staged[side * pitch];
@@ -37,8 +38,10 @@ __global__ void multiply([[maybe_unused]] const __nv_bfloat16* a, [[maybe_unused
 
 struct product {
   product(const std::vector<float>& a, const std::vector<float>& b, const std::vector<float>& c) {
-    const device_array<__nv_bfloat16> left(tabulate(elements, [&](int i) { return __float2bfloat16(a[i]); }));
-    const device_array<__nv_bfloat16> right(tabulate(elements, [&](int i) { return __float2bfloat16(b[i]); }));
+    const device_array<__nv_bfloat16> left(
+        tabulate(elements, [&](int i) { return __float2bfloat16(a[i]); }));
+    const device_array<__nv_bfloat16> right(
+        tabulate(elements, [&](int i) { return __float2bfloat16(b[i]); }));
     const device_array<float> sum(c);
     const device_array<float> held(32);
     multiply<<<1, 32>>>(left.data(), right.data(), sum.data(), held.data());
