@@ -125,7 +125,7 @@ void add_plans(const shape& size) {
 #endif
 }
 
-/// Each column is close to the one before, so a strip needs many rounds.
+/// Each column is close to the one before, so a strip needs several rounds.
 template <class T>
 std::vector<T> vandermonde(const shape& size) {
   std::vector<T> values(size.rows * size.columns);
@@ -135,7 +135,7 @@ std::vector<T> vandermonde(const shape& size) {
   return values;
 }
 
-/// Everyday regression data, which needs many rounds too: neighbouring columns correlate by 0.9.
+/// Everyday regression data: neighbouring columns correlate by 0.9.
 template <class T>
 std::vector<T> autoregressive(const shape& size) {
   constexpr double correlation = 0.9;

@@ -9,13 +9,13 @@
 namespace ballast::test {
 namespace {
 
-constexpr int columns = 600;
+constexpr int sources = 600;
 constexpr int width = 8;
 
 struct fixture {
   std::mt19937 random{1};
-  test_graph<> graph{mixed_graph(columns, random), columns};
-  test_input<float> x{support::random_features<float>(columns, width)};
+  test_graph<> graph{mixed_graph(sources, random), sources};
+  test_input<float> x{support::random_features<float>(sources, width)};
   device_features<float> y{filled(graph.rows(), width, 0)};
 
   void check() const {
@@ -35,14 +35,14 @@ TEST_CASE_FIXTURE(fixture, "bad arguments") {
   const int rows = graph.rows();
   const device_array<float> three(3);
   refuses(aggregate(aggregate_plan<>(), x.view(), y.view()), "plan is empty");
-  refuses(aggregate(plan, row_major(in, columns - 1, width), y.view()),
+  refuses(aggregate(plan, row_major(in, sources - 1, width), y.view()),
           "X is 599 x 8, but must be 600 x 8");
   refuses(aggregate(graph.view, x.view(), row_major(out, rows, 4)), "Y is ");
   refuses(aggregate(plan, x.view(), row_major(in + 4, rows, width)), "Y overlaps X");
-  refuses(aggregate(plan, row_major(in, columns, 4, width), row_major(in + 5, rows, 4, width)),
+  refuses(aggregate(plan, row_major(in, sources, 4, width), row_major(in + 5, rows, 4, width)),
           "Y overlaps X");
   refuses(aggregate(plan, x.view(), row_major(out, rows, width, 4)), "Y's strides");
-  refuses(aggregate(plan, row_major(in, columns, width, 1 << 29), y.view()), "X's row stride");
+  refuses(aggregate(plan, row_major(in, sources, width, 1 << 29), y.view()), "X's row stride");
   refuses(aggregate(plan, x.view().weighted_by(three.view()), y.view()),
           "edge_weights has 3 elements");
   refuses(aggregate(plan, x.view().scaled_by(three.view(), {}), y.view()),
@@ -59,11 +59,11 @@ TEST_CASE_FIXTURE(fixture, "bad arguments") {
 
 TEST_CASE("bad ids and offsets are errors, and never plausible values") {
   std::mt19937 random(2);
-  const adjacency good = mixed_graph(columns, random);
+  const adjacency good = mixed_graph(sources, random);
   const auto longest = std::max_element(
       good.begin(), good.end(), [](const auto& a, const auto& b) { return a.size() < b.size(); });
   const auto hub = static_cast<int>(longest - good.begin());
-  const test_input<float> x(filled(columns, width, 1));
+  const test_input<float> x(filled(sources, width, 1));
   error_word errors;
   const env where = env().reporting_to(errors);
 
@@ -76,14 +76,14 @@ TEST_CASE("bad ids and offsets are errors, and never plausible values") {
     check_failure(wait(where), status_code::invalid_data, words);
     CHECK(std::isnan(y.to_host()(bad_row, width - 1)));
   };
-  for (const int target : {-1, columns, std::numeric_limits<int>::max()}) {
+  for (const int target : {-1, sources, std::numeric_limits<int>::max()}) {
     adjacency rows = good;
     rows[hub][2000] = target;
-    check_refused({rows, columns}, hub, "is out of range");
+    check_refused({rows, sources}, hub, "is out of range");
   }
   for (const int offset : {-1, 0, 1 << 30}) {
     for (const int row : {hub + 1, static_cast<int>(good.size())}) {
-      test_graph<> graph(good, columns);
+      test_graph<> graph(good, sources);
       require_ok(
           cudaMemcpy(graph.stored.offsets.data() + row, &offset, sizeof offset, cudaMemcpyDefault));
       check_refused(graph, row - 1, "the offsets of row");
@@ -135,7 +135,7 @@ TEST_CASE_FIXTURE(fixture, "targets before the first row and after the last are 
   }
   const device_array<int> device_offsets(offsets);
   const device_array<int> device_targets(targets);
-  const csr_view view(device_offsets.view(), device_targets.view(), columns);
+  const csr_view view(device_offsets.view(), device_targets.view(), sources);
   aggregate_plan<> plan;
   require_ok(plan_aggregate(view, plan));
   check_call(plan, graph.host, x, reduce_sum{});

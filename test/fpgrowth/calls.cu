@@ -180,7 +180,7 @@ TEST_CASE("closed itemsets cost little more for repeated baskets, or for items i
   const std::size_t closed = 63;  // what each non-empty choice of the rows has in common
   const std::uint64_t once = instructions(rows, closed);
   for (std::size_t i = 0; i < 600; ++i) {
-    rows.push_back(itemset(rows[i]));
+    rows.push_back(rows[i]);
   }
   CHECK(instructions(rows, closed) <= 2 * once);
   CHECK(instructions({first_items(2000)}, 1) <= 8 * instructions({first_items(500)}, 1));

@@ -282,6 +282,13 @@ TEST_CASE_TEMPLATE("a 65536 x 32 matrix is read about once" * doctest::skip(!emu
   CHECK(passes() <= 1.5);
   require_ok(qr(own, a.view(), tau.view()));
   CHECK(passes() <= 2.5);
+
+  std::mt19937 random(1);
+  const std::vector<double> correlated = conditioned(65536, 32, 1e3, random).values;
+  a.copy_from({65536, 32, {correlated.begin(), correlated.end()}});
+  passes();
+  require_ok(r_factor(own, a.view(), r.view()));
+  CHECK(passes() <= 1.5);
 }
 
 }  // namespace

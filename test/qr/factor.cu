@@ -67,6 +67,27 @@ TEST_CASE_TEMPLATE("random matrices are within 10 times of LAPACK's ratios", T, 
   });
 }
 
+TEST_CASE_TEMPLATE("so are correlated columns, each against its own size", T, float, double) {
+  std::mt19937 random(7);
+  std::uniform_int_distribution<int> exponent(-40, 40);
+  for (const double condition : {3.0, 1e2, 1e4, 1e6, 1e9, 1e13}) {
+    for (const auto& shape : shapes{{64, 64}, {300, 32}, {800, 20}}) {
+      const int m = shape.first;
+      const int n = shape.second;
+      const matrix exact = conditioned(m, n, condition, random);
+      const matrix a(m, n, [&](int i, int j) { return static_cast<T>(exact(i, j)); });
+      std::vector<double> scales(n);
+      std::generate(scales.begin(), scales.end(), [&] { return std::exp2(exponent(random)); });
+      const matrix scaled(m, n, [&](int i, int j) { return a(i, j) * scales[j]; });
+
+      factors ours = factor<T>(scaled, any_layout(random), env().with_sm_limit(m == 800 ? 1 : 3));
+      ours.a = matrix(m, n, [&](int i, int j) { return ours.a(i, j) / (i <= j ? scales[j] : 1); });
+      INFO("condition ", condition, ", ", m, " rows");
+      CHECK(ours.ratio<T>(a) < 10 * lapack_qr<T>(a).template ratio<T>(a));
+    }
+  }
+}
+
 TEST_CASE("a matrix wider than one update") {
   std::mt19937 random(6);
   const matrix a = random_matrix(5, 70000, random);

@@ -9,6 +9,10 @@
 // errors(k, l) is sum_i x_ik x_il |a_i|^2, and the rounding in products(k, k) is about epsilon
 // times errors(k, k). The steps stop before that passes `max_error_growth` roundings of a fresh
 // sum.
+//
+// The sums are then still good enough to eliminate: to take from each later column its projection
+// on the pivot. That writes A as A' U, with U unit upper triangular. A' has A's reflectors, and its
+// columns are nearly orthogonal, so the next round can take all of their steps. R is R' U.
 
 #pragma once
 
@@ -49,9 +53,19 @@ struct strip_squares {
   /// The strip's first rows. They run backwards, so that the unfinished ones follow those of
   /// `products`, and one exchange takes just these.
   __device__ line& top(int row) const { return upper[-1 - row]; }
+
+  /// U, above its diagonal. It outlives a round, in the half of `upper` that steps leave alone.
+  __device__ double& eliminated(int row, int column) const { return upper[column][row]; }
+};
+
+/// A round reflects up to column `done`, and then eliminates up to `reach`.
+struct round_ends {
+  int done;
+  int reach;
 };
 
 /// Collective over a block. A lane has a column of each matrix, and a warp every eighth row.
+template <class T>
 class downdate {
 public:
   __device__ explicit downdate(team_storage& storage) : storage_(storage), squares_(storage) {
@@ -63,9 +77,13 @@ public:
     }
   }
 
-  /// Takes at least one step from `begin`, and returns where it stopped. Column `last_row` has
-  /// nothing below its diagonal.
-  __device__ int run(int begin, int end, index last_row) {
+  /// Takes at least one step from `begin`. Column `last_row` has nothing below its diagonal, and
+  /// the pivots before `eliminated` have a row of U already.
+  __device__ round_ends run(int begin, int end, index last_row, int eliminated) {
+    // U must be in the columns' true sizes, where those of scaled ones could overflow it.
+    const bool is_scaled = __any_sync(whole_warp, storage_.unscale[lane_] != 1 ? 1 : 0) != 0;
+    first_free_row_ = is_scaled ? strip_width : eliminated;
+    done_ = end;
 #pragma unroll
     for (int i = 0; i < held; ++i) {
 #pragma unroll 1
@@ -79,11 +97,11 @@ public:
         }
         __syncthreads();
         if (!step(pivot, j, i, j == begin, j == last_row)) {
-          return j;
+          return {done_, j};
         }
       }
     }
-    return end;
+    return {done_, end};
   }
 
 private:
@@ -121,25 +139,51 @@ private:
       errors_[i] += row_r * inverse_beta * error_left - multiple * pivot.errors[row(i)];
       top_[i] -= __shfl_sync(whole_warp, top_[i], j) * inverse_pivot * taken;
     }
-    if (reflects && !is_fresh && error > max_error_growth * square) {
-      return false;
+    if (reflects && !is_fresh && error > max_error_growth<T> * square) {
+      done_ = min(done_, j);
     }
-    // The warp that sends the next pivot row is spared this.
-    if (warp_ == j % team_block_warps) {
-      squares_.upper[j][lane_] = taken;
+    if (j >= done_) {
+      return reflects && error <= max_elimination_growth * square && eliminate(j, multiple);
+    }
+    if (records(j)) {
+      record_step(j, taken, inverse_pivot);
       squares_.r[j][lane_] = (reflects && lane_ == j ? beta : r) * storage_.unscale[lane_];
       if (lane_ == j) {
-        storage_.inverse_pivots[j] = inverse_pivot;
         storage_.tau[j] = reflects ? 1 - alpha * inverse_beta : 0;
       }
     }
     return true;
   }
 
+  /// The warp that sends the next pivot row is spared this.
+  __device__ bool records(int j) const { return warp_ == j % team_block_warps; }
+
+  __device__ void record_step(int j, double taken, double inverse_pivot) const {
+    if (lane_ > j) {
+      squares_.upper[j][lane_] = taken;
+    } else if (lane_ == j) {
+      storage_.inverse_pivots[j] = inverse_pivot;
+    }
+  }
+
+  /// Returns false if U has no room for this round's rows.
+  __device__ bool eliminate(int j, double multiple) const {
+    const bool has_room = done_ >= first_free_row_;
+    if (has_room && records(j)) {
+      record_step(j, multiple, 1);
+      if (lane_ > j) {
+        squares_.eliminated(j, lane_) = multiple;
+      }
+    }
+    return has_room;
+  }
+
   team_storage& storage_;
   strip_squares squares_;
   int lane_ = lane_index();
   int warp_ = warp_index();
+  int first_free_row_ = 0;  // of U
+  int done_ = 0;
   double products_[held];
   double errors_[held];
   double top_[held];

@@ -29,7 +29,7 @@ struct r_call : basic_call<T, 2> {
     }
     const index rows = stage_rows(a);
     const index columns = is_mixed || a.shape.rows > a.shape.columns ? a.shape.diagonal() : 0;
-    const index count = min<index>(a.count, device.team_blocks());
+    const auto count = min<index>(a.count, device.team_blocks());
     stages = {packed(cursor.take<T>(count * rows * columns), rows, columns), count, rows * columns};
     tau = cursor.take<T>(a.is_single() ? a.shape.diagonal() : 0);
   }

@@ -1,6 +1,7 @@
 // A team's Householder QR of one strip, in rounds. A round measures the Gram matrix, takes as many
 // steps from it as are safe (downdate.cuh), and applies them to the rows. So a strip costs one
-// exchange if its columns are nearly orthogonal, and at worst one a column.
+// exchange if its columns are nearly orthogonal, two unless it is ill-conditioned, and at worst one
+// a column.
 
 #pragma once
 
@@ -8,6 +9,8 @@
 
 namespace ballast::detail::qr {
 
+/// For a matrix of `T`.
+template <class T>
 class strip_factor {
 public:
   /// The strip has `width` columns, and the rows from `top` up to `end`.
@@ -31,8 +34,10 @@ public:
       storage_.tau[threadIdx.x] = 0;
     }
     int begin = 0;
-    int done = 0;
+    int eliminated = 0;  // by the rounds before the last
+    round_ends ends{};
     for (bool is_first = true;; is_first = false) {
+      const int done = ends.done;
       const bool is_last = done == width_;
       storage_.clear_lines(0, strip_width);
       team_.for_each_tile(top_, end_, [&](index first, int rows) {
@@ -40,7 +45,7 @@ public:
         __syncthreads();
         if (!is_first) {
           const int needed = is_last && !wants_reflectors ? min(rows, strip_width) : rows;
-          advance(first == top_, needed, begin, done);
+          advance(first == top_, needed, begin, ends, eliminated);
           __syncthreads();
           after(first, rows, begin, is_last);
           __syncthreads();
@@ -55,8 +60,9 @@ public:
       }
       team_.all_reduce(storage_.lines, done, strip_width, strip_width - done, team_.owns(top_));
       begin = done;
+      eliminated = max(eliminated, ends.reach);
       if (!choose_scales(done)) {
-        done = downdate(storage_).run(begin, width_, end_ - top_ - 1);
+        ends = downdate<T>(storage_).run(begin, width_, end_ - top_ - 1, eliminated);
         __syncthreads();
       }
     }
@@ -99,8 +105,9 @@ private:
     return block_any(factor != 1);
   }
 
-  /// Applies the steps from `begin` up to `done` to a row in each thread; if none, the new scales.
-  __device__ void advance(bool is_top, int rows, int begin, int done) const {
+  /// Applies the steps from `begin` on to a row in each thread; if none, the new scales.
+  __device__ void advance(bool is_top, int rows, int begin, round_ends ends, int eliminated) const {
+    const int done = ends.done;
     for (int row = thread_index() + (is_top ? begin : 0); row < rows; row += team_block_threads) {
       if (begin == done) {
 #pragma unroll 1
@@ -114,7 +121,7 @@ private:
       for (int k = 0; k < strip_width; ++k) {
         x[k] = tile_(row, k);
       }
-      const int steps = is_top ? min(done, row) : done;
+      const int steps = is_top && row < done ? row : ends.reach;
       substitute(x, squares_.upper, storage_.inverse_pivots, begin, steps);
 #pragma unroll
       for (int k = 0; k < strip_width; ++k) {
@@ -125,10 +132,20 @@ private:
       __syncthreads();
       for (int row = begin + warp_index(); row < done; row += team_block_warps) {
         if (const int column = lane_index(); column >= row) {
-          tile_(row, column) = squares_.r[row][column];
+          tile_(row, column) = entry_of_r(row, column, eliminated);
         }
       }
     }
+  }
+
+  /// R = R' U.
+  __device__ double entry_of_r(int row, int column, int eliminated) const {
+    double entry = squares_.r[row][column];
+#pragma unroll 4
+    for (int pivot = min(column, eliminated) - 1; pivot >= row; --pivot) {
+      entry += squares_.r[row][pivot] * squares_.eliminated(pivot, column);
+    }
+    return entry;
   }
 
   team_storage& storage_;

@@ -56,7 +56,7 @@ __device__ void factor_strips(team_storage& storage, const team& blocks, Matrix 
         held.store(place.rows(first, rows), is_held ? 0 : live);
       }
     };
-    strip_factor(storage, blocks, place.top, place.strip.rows, place.width()).run(load, store);
+    strip_factor<T>(storage, blocks, place.top, place.strip.rows, place.width()).run(load, store);
     keep_tau();
     strip_apply<T>(storage, blocks, false).run(true);
   }
@@ -181,7 +181,7 @@ __device__ void run_on(team_storage& storage, const team& blocks, const r_job<T>
                 kept);
     };
     const index end = strip_width + min<index>(room, place.strip.rows - start);
-    strip_factor(storage, blocks, 0, end, place.width())
+    strip_factor<T>(storage, blocks, 0, end, place.width())
         .run(load, [](index, int, int, bool) {}, false);
   }
   const matrix_ref<T> r = job.r[i];

@@ -15,8 +15,13 @@ inline constexpr int chunk_width = 96;
 inline constexpr int team_block_threads = 256;
 
 /// How far downdating may magnify the rounding of an inner product before it is measured again. At
-/// 8, random matrices of positive entries can reach ten times LAPACK's error.
-inline constexpr double max_error_growth = 3;
+/// 8, random matrices of positive entries can reach ten times LAPACK's error. Sums are doubles, so
+/// floats have 29 bits to spare.
+template <class T>
+inline constexpr double max_error_growth = sizeof(T) == sizeof(double) ? 3 : 0x1p26;
+
+/// The same for an elimination, which needs only a few right digits.
+inline constexpr double max_elimination_growth = 0x1p36;
 
 /// A block's fewest rows. Below this, a larger team costs more in exchanges than it saves.
 inline constexpr int least_tile_rows = 128;
