@@ -36,6 +36,14 @@ class Tools(unittest.TestCase):
         self.assertEqual((gpu.name, gpu.figures["seconds"]), ("a/b", 0.003))
         self.assertNotIn("seconds", emulator.figures)
 
+    def test_a_checkup_gives_its_benchmarks_that_were_right(self) -> None:
+        right = {"name": "right", "real_time": 2.0, "time_unit": "s"}
+        wrong = {**right, "name": "wrong", "error_occurred": True}
+        report = {"context": {"device": "GPU"}, "benchmarks": [right, wrong]}
+        steps = [{"name": "build"}, {"name": "benchmark_a", "results": report}]
+        (self.folder / "results.json").write_text(json.dumps({"steps": steps}), encoding="utf-8")
+        self.assertEqual([result.name for result in read_results(self.folder)], ["right"])
+
     def test_the_best_policy_has_the_least_geometric_mean(self) -> None:
         results = [
             timed("x/small/policy:p<>", 4),
