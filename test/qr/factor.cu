@@ -88,6 +88,17 @@ TEST_CASE_TEMPLATE("so are correlated columns, each against its own size", T, fl
   }
 }
 
+TEST_CASE_TEMPLATE("tiny columns that nearly agree spoil no later one", T, float, double) {
+  std::mt19937 random(8);
+  const matrix noise = random_matrix(1000, 3, random);
+  const matrix a(1000, 3, [&](int i, int j) {
+    const double tiny = std::numeric_limits<T>::min() * (8 + noise(i, 0) + j * 1e-4 * noise(i, 1));
+    return static_cast<T>(j < 2 ? tiny : noise(i, 1) + noise(i, 2));
+  });
+  const factors streamed = factor<T>(a, layout::columns, env().with_sm_limit(1));
+  CHECK(distance(streamed.times("L", "N", upper(streamed.a, 1000)), a, a) < 30 * epsilon<T>);
+}
+
 TEST_CASE("a matrix wider than one update") {
   std::mt19937 random(6);
   const matrix a = random_matrix(5, 70000, random);

@@ -23,6 +23,10 @@ namespace ballast::detail::qr {
 /// Columns are scaled to keep squared norms above this. Where that fails, they are zero.
 inline constexpr double least_square = 0x1p-600;
 
+/// A' may be stored between rounds, and U would magnify the rounding of a subnormal pivot column.
+template <class T>
+inline constexpr double least_eliminating_square = sizeof(T) == sizeof(double) ? 0 : 0x1p-200;
+
 /// CUDA's rsqrt, without its branch for numbers that scaling has ruled out.
 __device__ inline double inverse_root(double x) {
   double guess = 0;
@@ -143,7 +147,9 @@ private:
       done_ = min(done_, j);
     }
     if (j >= done_) {
-      return reflects && error <= max_elimination_growth * square && eliminate(j, multiple);
+      const bool is_sound =
+          error <= max_elimination_growth * square && square >= least_eliminating_square<T>;
+      return reflects && is_sound && eliminate(j, multiple);
     }
     if (records(j)) {
       record_step(j, taken, inverse_pivot);
