@@ -87,9 +87,12 @@ io::dense_matrix load_features(const options& given, const io::edge_list<>& edge
                                 " rows, but the graph has " + std::to_string(edges.columns) +
                                 " vertices to gather from");
   }
-  for (double& value : x.values) {
+  for (std::size_t i = 0; i < x.values.size(); ++i) {
+    double& value = x.values[i];
     if (std::isfinite(value) && std::abs(value) > std::numeric_limits<float>::max()) {
-      throw std::invalid_argument(*given.features + " has a value that is too large for a float");
+      throw std::invalid_argument(*given.features + ": the value in row " +
+                                  std::to_string(i % x.rows + 1) + ", column " +
+                                  std::to_string(i / x.rows + 1) + " is too large for a float");
     }
     value = static_cast<float>(value);
   }

@@ -145,8 +145,14 @@ void write_rules(std::ostream& out, const io::basket_list& baskets,
   }
 }
 
+/// A pipe or a device has no canonical path, and takes no room on a disk.
+bool is_on_disk(const std::string& path) {
+  return std::filesystem::is_regular_file(path) || !std::filesystem::exists(path);
+}
+
 std::filesystem::path resolved(const std::string& path) {
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  const std::filesystem::path whole = std::filesystem::absolute(path);
+  return is_on_disk(path) ? std::filesystem::weakly_canonical(whole) : whole;
 }
 
 /// The table has a column an item, so its header waits for the longest itemset.
@@ -155,7 +161,7 @@ void list_itemsets(const options& given, const io::basket_list& baskets,
                    std::uint64_t count, std::ostream& out) {
   const std::filesystem::path path = resolved(given.output.value_or(""));
   constexpr std::uint64_t shortest_line = 4;
-  if ((std::filesystem::is_regular_file(path) || !std::filesystem::exists(path)) &&
+  if (is_on_disk(path) &&
       count > std::filesystem::space(path.parent_path()).available / shortest_line) {
     throw std::runtime_error("the disk has no room for " + std::to_string(count) + " itemsets");
   }

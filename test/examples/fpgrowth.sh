@@ -25,6 +25,8 @@ succeeds shop.csv --min-count 1 --closed --max-length 2 --memory 1MiB
 printed 'itemsets: 3'
 succeeds shop.csv --top 1 --output sets.tsv
 holds sets.tsv 'support\titem1\n3\ttea\n'
+"${example[@]}" shop.csv --top 1 --output /dev/stdout 2>err | cat >out
+printed $'3\ttea'
 succeeds shop.csv --min-count 1 --shard 7 8
 printed 'itemsets: 0'
 

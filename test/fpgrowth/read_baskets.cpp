@@ -63,6 +63,7 @@ TEST_CASE("an item a line") {
   for (const char* const text :
        {"Order ID,Product\n1,5\n1,6\n2,5\n", "Order ID\tProduct ID\n1\t5\n1\t6\n2\t5\n",
         "tid item\n1 5\n1 6\n2 5\n", "id,Transaction-No,item\n1,1,5\n2,1,6\n3,2,5\n",
+        "order;item;price\n1;5;1,5\n1;6;2,5\n2;5;1,5\n",
         "InvoiceNo,StockCode,Description,Quantity\n1,5,tea,6\n1,6,jam,6\n2,5,tea,2\n"}) {
     CAPTURE(text);
     CHECK(read(text) == "5+6/5/");
@@ -75,6 +76,38 @@ TEST_CASE("an item a line") {
   refused("order_id,thing\n1,tea\n", "no column of items");
   refused("order_id,invoice_no,item\n1,1,tea\n", "both 'order_id' and 'invoice_no'");
   refused("order_id,item,product\n1,1,tea\n", "both 'item' and 'product'");
+}
+
+TEST_CASE("records are never taken for baskets") {
+  for (const char* const text : {"user_id,movie_id,rating\n1,2,3\n", "SessionID;page\nx;home\n"}) {
+    refused(text, "no columns of baskets and items");
+  }
+  std::string pairs;
+  for (int i = 0; i < 12; ++i) {
+    pairs += std::string(i < 6 ? "ann," : "bob,") + (i % 2 == 0 ? "tea\n" : "jam\n");
+  }
+  for (const std::string& text : {pairs, std::string("1,tea\n1,jam\n2,tea\n"),
+                                  std::string("who,what,price\n1,tea,2.5\n1,jam,3\n")}) {
+    refused(text.c_str(), "the first column may hold the baskets' ids");
+  }
+  CHECK(io::parse_baskets("Item 1,Item 2\n" + pairs, "b.csv").size() == 12);
+  CHECK(io::parse_baskets(pairs + "tea,jam\n", "b.csv").size() == 13);
+  CHECK(read("id,Item 1,Item 2\n1,tea,jam\n2,tea\n3,jam\n") == "tea+jam/tea/jam/");
+  CHECK(read("1,2,3\n1,2\n1,3\n") == "1+2+3/1+2/1+3/");
+  CHECK(read("liquid,SQUID\ntea,jam\n") == "liquid+SQUID/tea+jam/");
+}
+
+TEST_CASE("lines that are no baskets") {
+  for (const char* const text :
+       {"order,item,count\n1,tea,6\nTotal,,6\n", "tea,jam\ntea\nTOTAL:,3\n",
+        "day,order,item,count\nMon,1,tea,6\nTotal,1,,6\n"}) {
+    refused(text, "line 3");
+    refused(text, "looks like a sum");
+  }
+  CHECK(read("order,item,count\n1,Total,6\n") == "Total/");
+  CHECK(read("Total,tea\nTotal\n") == "Total+tea/Total/");
+  CHECK(read("@CONVERTED_FROM_TEXT\n@ITEM=1=tea\n@ITEM=2=jam\n1 2\n", "b.txt") == "1+2/");
+  refused("@relation shop\n@attribute tea {t}\n@data\nt\n", "ARFF");
 }
 
 TEST_CASE("numbered columns, and their padding") {

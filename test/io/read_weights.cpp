@@ -8,14 +8,26 @@ namespace {
 using integers = std::vector<std::int64_t>;
 
 TEST_CASE("weights as people save them") {
-  for (const char* text :
-       {"3\n10\n7\n", "\uFEFF3\r\n10\r\n\r\n7", "3\r10\r7\r", " 3 \n\t10\n007\n",
-        "# jobs\n3\n10\n7\n", "weight\n3\n10\n7\n", "Job weights\n\nSeconds\n3\n10\n7\n",
-        "Job weights\nweight\n3\n10\n7\n", "\"3\"\n\"10\"\n\"7\"\n", "3,,\n,,\n10,,\n7,,\n",
-        "3 10 7\n", "V1\n3\n10\n7\n", "op,weight\nsum,3\n# old,5\nmax,10\nmin,7\n", "3, 10, 7",
-        "name,Weight\na,3\nb,10\nc,7\n", "sep=;\nweight;id\n3;1\n10;2\n7;3\n",
-        ",weight\n0,3\n1,10\n2,7\n", "id weight\n0 3\n1 10\n2 7\n",
-        "name\tweight\nbig job\t3\n\t10\nc\t7\n"}) {
+  for (const char* text : {"3\n10\n7\n",
+                           "\uFEFF3\r\n10\r\n\r\n7",
+                           "3\r10\r7\r",
+                           " 3 \n\t10\n007\n",
+                           "# jobs\n3\n10\n7\n",
+                           "weight\n3\n10\n7\n",
+                           "Job weights\n\nSeconds\n3\n10\n7\n",
+                           "Job weights\nweight\n3\n10\n7\n",
+                           "\"3\"\n\"10\"\n\"7\"\n",
+                           "3,,\n,,\n10,,\n7,,\n",
+                           "3 10 7\n",
+                           "```csv\n3\n10\n7\n```\n",
+                           "V1\n3\n10\n7\n",
+                           "op,weight\nsum,3\n# old,5\nmax,10\nmin,7\n",
+                           "3, 10, 7",
+                           "name,Weight\na,3\nb,10\nc,7\n",
+                           "sep=;\nweight;id\n3;1\n10;2\n7;3\n",
+                           ",weight\n0,3\n1,10\n2,7\n",
+                           "id weight\n0 3\n1 10\n2 7\n",
+                           "name\tweight\nbig job\t3\n\t10\nc\t7\n"}) {
     INFO(std::string(text));
     CHECK(io::parse_weights(text, "w") == io::weight_list(integers{3, 10, 7}));
   }
@@ -39,7 +51,7 @@ TEST_CASE("bad and ambiguous weights") {
       {"3\n1,5\n", "line 2"},
       {"1,5\n2,5\n", "decimal point"},
       {"3\n1.200\n", "may mark thousands"},
-      {"id;weight\na;1,200\n", "line 2"},
+      {"id;weight\na;1,200\n", "line 2: the comma in the weight '1,200' may mark decimals"},
       {"id,weight\na,1\nTotal,1\n", "line 3: 'Total,1' looks like a sum"},
       {"weight,id\n1,a\n1,Sum:\n", "looks like a sum"},
       {"name,weight\n#1,10\nb,2\n", "line 2: '#1,10' may be a comment or a row"},

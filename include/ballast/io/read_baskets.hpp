@@ -37,7 +37,11 @@ namespace detail {
 
 inline basket_list read_numeric_baskets(line_reader& lines) {
   basket_list baskets;
-  for (row fields; fields.read_next(lines, blanks);) {
+  for (row fields; next_basket_line(lines);) {
+    if (is_comment_or_empty(lines.line())) {
+      continue;  // Among numbers, "#1" is no name.
+    }
+    fields.split(lines.line(), blanks);
     for (std::size_t i = 0; i < fields.size(); ++i) {
       const std::int64_t item = read_whole_number(lines, fields[i], "item");
       if (item > std::numeric_limits<std::uint32_t>::max()) {
@@ -162,6 +166,7 @@ inline bool is_rectangular(line_reader lines, char separator) {
 }
 
 inline basket_list read_named_baskets(line_reader& lines, const basket_layout& layout) {
+  const line_reader top = lines;
   const bool may_be_padded = is_rectangular(lines, layout.separator);
   name_table item_names;
   name_table basket_names;
@@ -170,12 +175,14 @@ inline basket_list read_named_baskets(line_reader& lines, const basket_layout& l
   std::uint32_t basket_count = 0;
   for (row fields; next_basket_line(lines); basket_count = std::max(basket_count, basket + 1)) {
     fields.split(lines.line(), layout.separator);
+    refuse_total_line(lines, fields);
     basket = basket_count;
     if (layout.basket_column) {
       check_item_line(lines, fields, layout);
       if (fields[*layout.basket_column].empty()) {
         lines.fail("the basket's id is missing");
       }
+      refuse_total(lines, fields[*layout.basket_column]);
       basket = basket_names.number_of(fields[*layout.basket_column]);
     } else {
       refuse_bracketed_list(lines);
@@ -203,6 +210,9 @@ inline basket_list read_named_baskets(line_reader& lines, const basket_layout& l
   std::partial_sum(baskets.offsets.begin(), baskets.offsets.end(), baskets.offsets.begin());
   item_names.name_items(baskets);
   refuse_list_cells(baskets, layout, lines.name());
+  if (!layout.has_header) {
+    refuse_id_column(top, layout.separator);
+  }
   return baskets;
 }
 

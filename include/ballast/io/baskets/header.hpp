@@ -14,6 +14,7 @@ namespace ballast::io::detail {
 
 struct basket_layout {
   char separator = blanks;
+  bool has_header = false;
   bool is_numeric = false;                   ///< FIMI: numbers between blanks.
   std::size_t first_item = 0;                ///< The column, after one that numbers the baskets.
   std::optional<std::size_t> basket_column;  ///< If set, a line is one item of that basket.
@@ -58,6 +59,17 @@ inline int item_rank(std::string_view key) {
     return 2;
   }
   return key == "description" ? 1 : 0;
+}
+
+/// Such as "user_id" or "MovieID", but not "liquid".
+inline bool names_an_id(std::string_view name) {
+  const auto ends_with = [](std::string_view text, std::string_view end) {
+    return text.size() > end.size() && text.substr(text.size() - end.size()) == end;
+  };
+  const std::string lower = lower_case(name);
+  const bool is_camel_case =
+      (ends_with(name, "ID") || ends_with(name, "Id")) && name[name.size() - 3] >= 'a';
+  return is_camel_case || ends_with(lower, "_id") || ends_with(lower, " id");
 }
 
 /// The column that best fits a role, and any that fits as well.
@@ -134,6 +146,17 @@ inline bool read_numbered_header(const line_reader& lines, const row& fields,
   return false;
 }
 
+/// A header of other ids says that a line is a record, but not which column is which.
+inline void refuse_other_ids(const line_reader& lines, const row& fields, char separator) {
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    if (names_an_id(fields[i]) && fields.size() > 1 &&
+        all_have_width(lines, separator, fields.size()) && never_recurs(fields, lines, separator)) {
+      lines.fail("the header has " + quote(fields[i]) +
+                 ", but no columns of baskets and items; name them 'transaction' and 'item'");
+    }
+  }
+}
+
 /// Recognises a header in the current line, and records what it says.
 inline bool read_basket_header(const line_reader& lines, basket_layout& layout) {
   // Over numbers, only the header can show that tabs separate the columns, and blanks do not.
@@ -168,6 +191,7 @@ inline bool read_basket_header(const line_reader& lines, basket_layout& layout) 
                (basket.column ? "items; name one 'item'" : "baskets; name one 'transaction'") +
                ", or remove the header if a line is a basket");
   }
+  refuse_other_ids(lines, fields, separator);
   return false;
 }
 

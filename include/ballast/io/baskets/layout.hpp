@@ -17,9 +17,18 @@
 
 namespace ballast::io::detail {
 
-/// The separator that most lines have outside quotes, if any has one.
+/// The separator of a header that names both columns. Else the one that most lines have outside
+/// quotes, if any has one.
 inline std::optional<char> find_basket_separator(line_reader lines) {
   constexpr std::string_view candidates = ",;\t|";
+  if (line_reader first = lines; next_basket_line(first)) {
+    for (const char separator : candidates) {
+      const row fields(first.line(), separator);
+      if (column_choice(fields, basket_rank).column && column_choice(fields, item_rank).column) {
+        return separator;
+      }
+    }
+  }
   std::array<std::size_t, candidates.size()> votes{};
   for (int sample = 0; sample < sampled_lines && next_basket_line(lines); ++sample) {
     const std::string_view line = lines.line();
@@ -101,7 +110,11 @@ inline basket_layout find_basket_layout(line_reader& lines, bool is_spreadsheet)
   }
   for (ahead = lines; next_basket_line(ahead); lines = ahead) {
     const row fields(ahead.line(), layout.separator);
-    if (read_basket_header(ahead, layout)) {
+    if (lower_case(ahead.line().substr(0, 10)) == "@relation ") {
+      ahead.fail("the file is ARFF; write each basket's item names on a line instead");
+    }
+    layout.has_header = read_basket_header(ahead, layout);
+    if (layout.has_header) {
       lines = ahead;
       break;
     }

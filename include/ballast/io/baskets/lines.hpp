@@ -17,7 +17,8 @@ inline bool next_basket_line(line_reader& lines) {
   while (lines.next()) {
     const std::string_view content = content_of(lines.line());
     const std::string_view after_marks = skip_any(content, "#%/");
-    if (!after_marks.empty() && !starts_with(content, "```") &&
+    const bool is_spmf_note = starts_with(content, "@ITEM=") || starts_with(content, "@CONVERTED_");
+    if (!after_marks.empty() && !is_code_fence(content) && !is_spmf_note &&
         (after_marks.size() == content.size() || !is_blank(after_marks[0]))) {
       return true;
     }

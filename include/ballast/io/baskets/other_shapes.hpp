@@ -9,6 +9,7 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 
 namespace ballast::io::detail {
 
@@ -43,6 +44,54 @@ inline void refuse_flags(const line_reader& lines, const row& heading, char sepa
     throw parse_error(lines.name(), 0,
                       "the file is a table of flags, with a column for each item; write each "
                       "basket's item names on a line instead");
+  }
+}
+
+/// Refuses a line of a label such as "Total" and numbers. Beside names, that word is an item.
+inline void refuse_total_line(const line_reader& lines, const row& fields) {
+  std::size_t labels = 0;
+  std::size_t numbers = 0;
+  std::string_view label;
+  for (std::size_t i = 0; i < fields.size() && labels < 2; ++i) {
+    if (starts_with_number(fields[i])) {
+      ++numbers;
+    } else if (!fields[i].empty() && numbers == 0) {
+      label = fields[i];
+      ++labels;
+    } else if (!fields[i].empty()) {
+      return;
+    }
+  }
+  if (labels == 1 && numbers > 0) {
+    refuse_total(lines, label);
+  }
+}
+
+/// Refuses lines, under no known header, whose first column seems to hold the baskets' ids: it has
+/// numbers before names, or it is one of two columns that share no value.
+inline void refuse_id_column(line_reader lines, char separator) {
+  constexpr std::size_t least_numbered = 2;
+  constexpr std::size_t least_pairs = 10;  // fewer could share no value by chance
+  std::unordered_set<std::string_view> columns[2];
+  bool are_numbered = true;
+  bool are_pairs = true;
+  std::size_t count = 0;
+  next_basket_line(lines);  // which may be a header
+  for (row fields; (are_numbered || are_pairs) && next_basket_line(lines); ++count) {
+    fields.split(lines.line(), separator);
+    are_numbered =
+        are_numbered && is_number(fields[0]) && !fields[1].empty() && !is_number(fields[1]);
+    columns[0].insert(fields[0]);
+    columns[1].insert(fields[1]);
+    are_pairs = are_pairs && fields.filled_size() == 2 && columns[0].count(fields[1]) == 0 &&
+                columns[1].count(fields[0]) == 0;
+  }
+  if ((are_numbered && count >= least_numbered) || (are_pairs && count >= least_pairs)) {
+    throw parse_error(
+        lines.name(), 0,
+        "the first column may hold the baskets' ids, or items; give the file a header "
+        "such as 'transaction,item' for an item a line, 'id,Item 1,Item 2' for an id "
+        "before each basket, or 'Item 1,Item 2' for items alone");
   }
 }
 

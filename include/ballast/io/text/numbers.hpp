@@ -77,9 +77,12 @@ inline double read_amount(const line_reader& lines, std::string_view field, char
   // Between semicolons or tabs a comma is a decimal one, unless it could mark thousands.
   std::string digits(field);
   const std::size_t comma = digits.find(',');
-  if ((separator == ';' || separator == '\t') && comma != std::string::npos &&
-      comma + 4 != digits.size()) {
+  if ((separator == ';' || separator == '\t') && comma != std::string::npos) {
     digits[comma] = '.';
+    if (comma + 4 == digits.size() && parse_real(digits)) {
+      lines.fail(std::string("the comma in the ") + role + " " + quote(field) +
+                 " may mark decimals or thousands; write a number such as 1234 or 0.5");
+    }
   }
   const double amount = parse_real(digits).value_or(NAN);
   if (!std::isfinite(amount)) {

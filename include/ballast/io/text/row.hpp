@@ -24,6 +24,9 @@ constexpr std::string_view content_of(std::string_view line) {
   return line;
 }
 
+/// Markdown's, around a pasted table.
+constexpr bool is_code_fence(std::string_view content) { return starts_with(content, "```"); }
+
 /// Comments start with #, % or //. A spreadsheet's error values are damaged data, not comments.
 inline bool is_comment_or_empty(std::string_view line) {
   if (!line.empty() && is_digit(line[0])) {
@@ -31,7 +34,8 @@ inline bool is_comment_or_empty(std::string_view line) {
   }
   const std::string_view content = content_of(line);
   if (content.empty() || content[0] != '#') {
-    return content.empty() || content[0] == '%' || starts_with(content, "//");
+    return content.empty() || content[0] == '%' || starts_with(content, "//") ||
+           is_code_fence(content);
   }
   constexpr std::string_view errors[] = {"#N/A",   "#REF!", "#VALUE!", "#DIV/0!",
                                          "#NAME?", "#NUM!", "#NULL!"};

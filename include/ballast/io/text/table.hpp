@@ -109,6 +109,15 @@ table_start find_table(line_reader& lines, IsHeader is_header) {
   return {};
 }
 
+/// Refuses the current line if `field` labels it as a sum. "sum" is a fair name, unless it is last.
+inline void refuse_total(const line_reader& lines, std::string_view field) {
+  const std::string label = lower_case(field.substr(0, field.find(':')));
+  if (label == "total" || label == "totals" || label == "grand total" ||
+      (label == "sum" && skip_any(lines.rest(), " \t\r\n,;").empty())) {
+    lines.fail(quote(lines.line()) + " looks like a sum of the other rows; delete or rename it");
+  }
+}
+
 /// Refuses a row that sums the others, or that has more fields than the header, as a decimal comma
 /// or a stray separator makes.
 inline void check_row_under_header(const line_reader& lines, const row& fields, const row& header) {
@@ -116,14 +125,8 @@ inline void check_row_under_header(const line_reader& lines, const row& fields, 
     lines.fail(quote(lines.line()) + " has " + std::to_string(fields.filled_size()) +
                " fields, but the header has " + std::to_string(header.filled_size()));
   }
-  // "sum" is a fair name for an item, unless it comes last.
-  const bool is_last = skip_any(lines.rest(), " \t\r\n,;").empty();
   for (std::size_t column = 0; column < fields.size(); ++column) {
-    const std::string label = lower_case(fields[column].substr(0, fields[column].find(':')));
-    if (label == "total" || label == "totals" || label == "grand total" ||
-        (is_last && label == "sum")) {
-      lines.fail(quote(lines.line()) + " looks like a sum of the other rows; delete or rename it");
-    }
+    refuse_total(lines, fields[column]);
   }
 }
 
