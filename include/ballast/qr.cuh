@@ -112,12 +112,18 @@ status r_factor(qr_context& context, const A& a, const R& r, const env& where = 
 /// A is rank-deficient, X is NaN and the env's error word says so.
 template <class Policy = qr_policy<>, class A>
 status least_squares(qr_context& context, const A& a, const A& b, const A& x,
-                     const least_squares_options<detail::qr::value_t<A>>& options = {},
+                     const least_squares_options<detail::qr::value_t<A>>& options,
                      const env& where = {}) {
   BALLAST_RANGE(least_squares);
   using value = detail::qr::value_t<A>;
   return detail::qr::admit<Policy>(context, detail::qr::solve_call<value>{{}, options}, a, b, x)
       .run(detail::qr::strategy_of<Policy, value>(), where);
+}
+
+template <class Policy = qr_policy<>, class A>
+status least_squares(qr_context& context, const A& a, const A& b, const A& x,
+                     const env& where = {}) {
+  return ballast::least_squares<Policy>(context, a, b, x, {}, where);
 }
 
 /// Enough for any plan.

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Compiles a call of each algorithm with the given nvcc, for its oldest architecture under PyTorch's
-# half-precision flags and for its newest. Prints the processor time that each file took.
+# half-precision flags and for its newest, and the whole manual for the oldest. Prints the processor
+# time that each call took.
 # Usage: toolchains.sh NVCC [FLAG...]
 
 set -euo pipefail
@@ -20,3 +21,6 @@ for file in one_call/*.cu; do
   echo "-arch=$newest $file"
 done | xargs -L 1 -P "$(nproc)" bash -c 'compile "$@"' bash "$@" -std=c++17 -O3 -I ../../include \
   -Werror all-warnings -Xcompiler=-Wall,-Wextra -c -o /dev/null
+
+# shellcheck disable=SC2086 # several flags
+CUDACXX=$1 bash ../docs/compile.sh ../.. "${@:2}" -arch=sm_75 $pytorch -ptx

@@ -109,6 +109,7 @@ public:
 
   /// Waits for the stream, to read the counters. `result.cursor` is a mark.
   status usage(arena_usage& result, cudaStream_t stream = nullptr) const {
+    BALLAST_RANGE(arena::usage);
     BALLAST_TRY(detail::copy_and_wait(counters(), &result, 1, stream));
     result.high_water = detail::max(result.high_water, result.cursor);
     return {};
@@ -116,6 +117,7 @@ public:
 
   /// Frees, in stream order, every piece taken since `mark`. Mark 0 frees them all.
   status rewind(std::uint64_t mark, cudaStream_t stream = nullptr) const {
+    BALLAST_RANGE(arena::rewind);
     return detail::launch(detail::rewind_kernel<arena_ref>, {1, 1}, stream, ref(), mark);
   }
 

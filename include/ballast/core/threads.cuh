@@ -27,14 +27,21 @@ __device__ inline int grid_warp_index() { return warp_index() * gridDim.x + bloc
 
 __device__ inline int lowest_bit(unsigned bits) { return __ffs(static_cast<int>(bits)) - 1; }
 
+/// Called by the lanes of `mask`. Within each group of `size` lanes, a lane gets the `combine` of
+/// the values of those that are a multiple of `spacing` away. Both are powers of two.
+template <class T, class Combine>
+__device__ T over_lanes(T value, Combine combine, int size, int spacing = 1,
+                        unsigned mask = whole_warp) {
+  for (int distance = spacing; distance < size; distance *= 2) {
+    value = combine(value, __shfl_xor_sync(mask, value, distance));
+  }
+  return value;
+}
+
 /// Called by the whole warp. Every lane gets the `combine` of all lanes' values.
 template <class T, class Combine>
 __device__ T over_warp(T value, Combine combine) {
-#pragma unroll
-  for (int distance = 1; distance < warp_threads; distance *= 2) {
-    value = combine(value, __shfl_xor_sync(whole_warp, value, distance));
-  }
-  return value;
+  return over_lanes(value, combine, warp_threads);
 }
 
 /// A block barrier that also tells whether `flag` is set in any thread.

@@ -62,10 +62,7 @@ __device__ inline unsigned warp_min(unsigned value) {
 #if __CUDA_ARCH__ >= 800
   return __reduce_min_sync(whole_warp, value);
 #else
-  for (int distance = 1; distance < warp_threads; distance *= 2) {
-    value = min(value, __shfl_xor_sync(whole_warp, value, distance));
-  }
-  return value;
+  return over_warp(value, [](unsigned a, unsigned b) { return min(a, b); });
 #endif
 }
 

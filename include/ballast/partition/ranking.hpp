@@ -39,6 +39,14 @@ std::string spelled(Number value) {
   return text.str();
 }
 
+/// `std::distance` would do, but refuses the iterators of CUDA 12.4's span.
+template <class Range, class = void>
+inline constexpr bool has_size = false;
+
+template <class Range>
+inline constexpr bool has_size<Range, std::void_t<decltype(std::size(std::declval<Range&>()))>> =
+    true;
+
 /// `noun` names an element in messages.
 template <class Range, class Projection>
 auto checked_weights(const Range& items, Projection& projection, const std::string& noun) {
@@ -46,7 +54,9 @@ auto checked_weights(const Range& items, Projection& projection, const std::stri
   static_assert(is_weight<weight_type>,
                 "A weight must be an integer or floating-point number; pass a projection");
   std::vector<load_t<weight_type>> weights;
-  weights.reserve(std::distance(std::begin(items), std::end(items)));
+  if constexpr (has_size<Range>) {
+    weights.reserve(std::size(items));
+  }
   for (const auto& item : items) {
     const weight_type weight = std::invoke(projection, item);
     if (!is_valid_weight(weight)) {

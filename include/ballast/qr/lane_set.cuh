@@ -28,10 +28,7 @@ struct lane_set {
   /// Over the lanes whose ranks differ by multiples of `spacing`. They all get the result.
   template <class T, class Combine>
   __device__ T reduce(T value, Combine combine, int spacing = 1) const {
-    for (int distance = spacing; distance < size; distance *= 2) {
-      value = combine(value, __shfl_xor_sync(mask, value, distance));
-    }
-    return value;
+    return over_lanes(value, combine, size, spacing, mask);
   }
 
   /// Calls `body(i)` for each i in [0, count), shared out over the grid's sets.

@@ -148,9 +148,7 @@ private:
           sum += value;
         }
       }
-      for (int distance = per_warp; distance < warp_threads; distance *= 2) {
-        sum += __shfl_xor_sync(whole_warp, sum, distance);
-      }
+      sum = over_lanes(sum, [](double a, double b) { return a + b; }, warp_threads, per_warp);
       if (lane_index() < per_warp && terms > 0) {
         sums[item] = sum;
       }

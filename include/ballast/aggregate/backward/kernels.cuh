@@ -111,10 +111,7 @@ struct weight_gradient_problem {
         sum += gradient.value(from_y[0], i, widen(from_x[0][i]), edge);
       }
     }
-    for (int distance = 1; distance < tiles.team.size(); distance *= 2) {
-      sum += __shfl_xor_sync(whole_warp, sum, distance);
-    }
-    return sum;
+    return over_lanes(sum, [](auto a, auto b) { return a + b; }, tiles.team.size());
   }
 
   /// Says whether this edge's row and column can be trusted.

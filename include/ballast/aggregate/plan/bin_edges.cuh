@@ -129,7 +129,8 @@ __global__ void __launch_bounds__(streaming_threads)
     int users = 0;
     edges.for_each_user(first, [&](int /*row*/, int /*edge*/) { ++users; });
     if (users > 1) {
-      columns[atomicAdd(count, 1)] = edges.column_format.make(edges.format.bin(key), users, first);
+      const int place = device_atomic(*count).fetch_add(1, cuda::memory_order_relaxed);
+      columns[place] = edges.column_format.make(edges.format.bin(key), users, first);
     }
   });
 }
