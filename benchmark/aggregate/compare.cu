@@ -52,6 +52,9 @@ void add_other_calls(const shared_graph& input) {
                      aggregate_input(with.x()).scaled_by(with.scales.view(), with.scales.view()),
                      with.y(), where);
   });
+  add_call<forward>(input, "gcn_scales", [](const forward& plan, operands with, const env& where) {
+    return gcn_scales(plan.graph(), with.scales.view(), where);
+  });
   add_call<forward>(input, "weighted", [](const forward& plan, operands with, const env& where) {
     return aggregate(plan, aggregate_input(with.x()).weighted_by(with.weights.view()), with.y(),
                      where);

@@ -1,5 +1,7 @@
 // The default search beside two plain ones, initialization included.
 
+#include <ballast/frontier_queue.cuh>
+
 #include "benchmark/bfs/baselines.cuh"
 #include "benchmark/bfs/harness.cuh"
 #include "examples/support/data_folder.hpp"
@@ -28,6 +30,26 @@ std::vector<shared_workload> workloads() {
   return all;
 }
 
+struct claim_depth {
+  int* depths;
+
+  __device__ bool operator()(frontier_edge<int, int> edge) const {
+    return atomicCAS(&depths[edge.target], -1, edge.depth + 1) == -1;
+  }
+};
+
+/// The search that a user would write on the frontier queue.
+auto on_frontier_loop(const graph_view& graph) {
+  return [=, queue = support::device_array<int>(1),
+          workspace = support::device_array<std::byte>(frontier_loop_workspace_bytes(graph))](
+             int source, span<int> depths) {
+    start_kernel<<<blocks_for(graph.rows()), detail::streaming_threads>>>(depths, source,
+                                                                          queue.data());
+    frontier_loop(graph, source, claim_depth{depths.data()}, {nullptr, workspace.view()})
+        .or_throw();
+  };
+}
+
 void register_all() {
   for (const shared_workload& workload : workloads()) {
     add_search(workload, "ballast", with_workspace<bfs_policy<>>());
@@ -36,6 +58,7 @@ void register_all() {
         bfs(graph, source, depths).or_throw();
       };
     });
+    add_search(workload, "frontier_loop", on_frontier_loop);
     add_search(workload, "queue_baseline",
                [](const graph_view& graph) { return queue_baseline(graph); });
     add_search(workload, "scan_baseline",

@@ -96,8 +96,33 @@ void compare_all(const shape& size) {
     BALLAST_TRY(factor(p, where));
     return form_q(context(), p.a.batch(), p.tau.view(), p.q.batch(), where);
   });
+  add<T>("apply_q", size, "ballast", [](const auto& p) {
+    p.q.copy_from(p.original);
+    qr(context(), p.q.batch(), p.tau.view()).or_throw();
+    return [&p] {
+      apply_q(context(), q_product::qt_c, p.q.batch(), p.tau.view(), p.a.batch()).or_throw();
+    };
+  });
   compare<T>("solve", size, &peer::solve, [](const auto& p, const env& where) {
     return least_squares(context(), p.a.batch(), p.b.batch(), p.x.batch(), {}, where);
+  });
+}
+
+/// Matrices of random sizes up to `limits`, to be read against a batch that is all of that size.
+template <class T>
+void add_mixed(const shape& limits) {
+  add_ours<T>("factor", limits, "ballast", factor<T>);
+  add<T>("mixed", limits, "ballast", [limits](const qr_problem<T>& p) {
+    std::mt19937 random(1);
+    std::vector<matrix_view<T>> views(limits.count);
+    for (std::size_t i = 0; i < views.size(); ++i) {
+      const std::int64_t rows = 1 + random() % limits.rows;
+      views[i] = column_major(p.a.view(i).data_handle(), rows, 1 + random() % limits.columns);
+    }
+    return [&p, limits, stored = std::make_shared<support::device_array<matrix_view<T>>>(views)] {
+      qr(context(), mixed_batch{stored->view(), limits.rows, limits.columns}, p.tau.view())
+          .or_throw();
+    };
   });
 }
 
@@ -183,6 +208,7 @@ void register_precision() {
     compare_all<T>(size);
   }
   add_dependent<T>({65536, 32});
+  add_mixed<T>({96, 64, 300});
   if (emulator::active()) {
     return;
   }

@@ -7,7 +7,7 @@ A page asks for one of these, and what follows it, up to `<!-- end -->`, is repl
     <!-- plot PATTERN FIGURE FILE.svg -->    a bar chart
 
 The pattern is a regular expression that matches whole benchmark names, and its groups label the
-rows. A figure is a counter or `seconds`, or `A/B` for a ratio. A request is kept if nothing matches.
+rows. A figure is a counter or `seconds`, or `A/B` for a ratio. A request with no match is kept.
 """
 
 import argparse
@@ -25,7 +25,9 @@ Row = tuple[str, Result]
 
 def select(results: list[Result], pattern: str) -> list[Row]:
     matches = ((re.fullmatch(pattern, result.name), result) for result in results)
-    return [(", ".join(filter(None, m.groups())) or result.name, result) for m, result in matches if m]
+    return [
+        (", ".join(filter(None, m.groups())) or result.name, result) for m, result in matches if m
+    ]
 
 
 def value_of(result: Result, figure: str) -> float | None:

@@ -283,6 +283,13 @@ struct planned_job : fixture {
   aggregate_plan<> plan = graph.planned();
 };
 
+/// Two of these that run at once have one plan between them.
+struct sharing_job : fixture {
+  status run(const env& where) const { return aggregate(*plan, x.view(), y.view(), where); }
+
+  static inline const aggregate_plan<>* plan = nullptr;
+};
+
 struct unplanned_job : fixture {
   status run(const env& where) const { return aggregate(graph.view, x.view(), y.view(), where); }
   std::size_t workspace_bytes() const { return aggregate_workspace_bytes(graph.view, y.view()); }
@@ -302,6 +309,10 @@ TEST_CASE("reliability") {
   check_reliability<planned_job>("aggregate");
   check_reliability<unplanned_job>("aggregate");
   check_reliability<scales_job>("gcn_scales");
+
+  const planned_job owner;
+  sharing_job::plan = &owner.plan;
+  check_two_threads<sharing_job>();
 }
 
 }  // namespace

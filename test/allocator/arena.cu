@@ -203,7 +203,31 @@ struct allocation_job {
   device_array<std::uint64_t> offsets{4};
 };
 
-TEST_CASE("reliability") { check_reliability<allocation_job>("allocate_each"); }
+struct rewind_job : allocation_job {
+  status run(const env& where) const {
+    BALLAST_TRY(allocation_job::run(where));
+    return memory.rewind(16, where.stream());
+  }
+  void check() const { CHECK(usage_of(memory).cursor == 16); }
+};
+
+struct usage_job : rewind_job {
+  status run(const env& where) {
+    BALLAST_TRY(rewind_job::run(where));
+    return memory.usage(found, where.stream());
+  }
+  void check() const { CHECK(found.cursor == 16); }
+
+  arena_usage found{};
+};
+
+TEST_CASE("reliability") {
+  check_reliability<allocation_job>("allocate_each");
+  check_reliability<rewind_job>("arena::rewind");
+  check_reliability<usage_job>("arena::usage", waiting::always);
+  check_failed_construction([] { const arena memory(1024); });
+  check_failed_construction([] { const error_word errors; });
+}
 
 }  // namespace
 }  // namespace ballast::test

@@ -67,13 +67,62 @@ void check_close(const on_device<double>& found, const matrix& wanted) {
   CHECK(distance(found.get(), wanted, wanted) < 1e-12);
 }
 
+template <class Policy>
 struct factor_job : basic_job {
   status run(const env& where) {
     BALLAST_TRY(refill(b, where));
-    return qr<stepped>(own, b.view(), tau.view(), where);
+    return qr<Policy>(own, b.view(), tau.view(), where);
   }
   void check() const { check_close(b, expected.a); }
   std::size_t workspace_bytes() const { return qr_workspace_bytes(own, b.view()); }
+};
+
+struct planned_job : factor_job<stepped> {
+  status run(const env& where) {
+    BALLAST_TRY(refill(b, where));
+    return qr(own, plan, b.view(), tau.view(), where);
+  }
+
+  qr_plan plan = plan_qr(m, n, qr_model::built_in<double>(), {48});
+};
+
+struct monitored_job : factor_job<stepped> {
+  status run(const env& where) {
+    BALLAST_TRY(refill(b, where));
+    return qr<stepped>(own, monitor, b.view(), tau.view(), where);
+  }
+
+  qr_monitor monitor{{qr_model::built_in<double>()}};
+};
+
+/// Two matrices, which the partitioner deals out.
+struct mixed_job : basic_job {
+  status run(const env& where) {
+    BALLAST_TRY(refill(a, where));
+    BALLAST_TRY(refill(b, where));
+    return qr(own, batch(), taus.view(), where);
+  }
+  void check() const {
+    check_close(a, expected.a);
+    const matrix found = b.get();
+    const matrix wanted(m, n / 2, expected.a);
+    CHECK(distance(matrix(m, n / 2, found), wanted, wanted) < 1e-12);
+  }
+  std::size_t workspace_bytes() const { return qr_workspace_bytes(own, batch()); }
+  mixed_batch<double> batch() const { return {views.view(), m, n}; }
+
+  device_array<double> taus{std::size_t{2} * n};
+  device_array<matrix_view<double>> views{
+      std::vector{a.view(), column_major(b.view().data_handle(), m, n / 2, b.view().stride(1))}};
+};
+
+struct calibration_job {
+  status run(const env& where) { return calibrate_qr<double>(own, 64, model, where); }
+  void check() const { CHECK(model.seconds({qr_work::update, 64, 32, 32}) > 0); }
+  static std::size_t workspace_bytes() { return 1 << 20; }
+
+  qr_context own;
+  qr_model model{};
 };
 
 struct apply_job : basic_job {
@@ -105,7 +154,7 @@ struct solve_job : basic_job {
   status run(const env& where) {
     BALLAST_TRY(refill(a, where));
     BALLAST_TRY(refill(b, where));
-    return least_squares(own, a.view(), b.view(), square.view(), {}, where);
+    return least_squares(own, a.view(), b.view(), square.view(), where);
   }
   void check() const { check_close(square, identity(n, n)); }
   std::size_t workspace_bytes() const {
@@ -114,7 +163,13 @@ struct solve_job : basic_job {
 };
 
 TEST_CASE("reliability") {
-  check_reliability<factor_job>("qr");
+  check_failed_construction([] { const qr_context made; });
+  check_reliability<factor_job<stepped>>("qr");
+  check_reliability<factor_job<qr_policy<host_panel, fixed_blocking<40>>>>("qr");
+  check_reliability<planned_job>("qr");
+  check_reliability<monitored_job>("qr", waiting::always);
+  check_reliability<mixed_job>("qr");
+  check_reliability<calibration_job>("calibrate_qr", waiting::always);
   check_reliability<apply_job>("apply_q");
   check_reliability<form_job>("form_q");
   check_reliability<r_job>("r_factor");

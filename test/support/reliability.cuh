@@ -51,6 +51,23 @@ void check_failed_allocations() {
   }
 }
 
+/// The same for an owner, whose constructor throws.
+template <class Construct>
+void check_failed_construction(Construct construct) {
+  const std::uint64_t live_bytes = emulator::take_counts().live_bytes;
+  construct();
+  const std::uint64_t allocations = emulator::take_counts().allocations;
+  CHECK((allocations > 0 || !emulator::active()));
+  for (std::uint64_t failing = 1; failing <= allocations; ++failing) {
+    CAPTURE(failing);
+    emulator::fail_allocation(static_cast<int>(failing));
+    CHECK_THROWS_AS(construct(), error);
+    emulator::fail_allocation(0);
+    construct();
+    CHECK(emulator::take_counts().live_bytes == live_bytes);
+  }
+}
+
 template <class Job>
 void check_two_threads() {
   Job jobs[2];
