@@ -141,7 +141,8 @@ TEST_CASE("tensor cores keep every bit of a float, from the least to the greates
   const float largest = std::numeric_limits<float>::max();
   for (int column = 0; column < 64; ++column) {
     const int exponent = column < 32 ? -7 * column : -180 - column * 3 / 2;
-    values(std::int64_t{3} * column, column) = std::ldexp(column % 2 == 0 ? largest : -largest, exponent);
+    values(std::int64_t{3} * column, column) =
+        std::ldexp(column % 2 == 0 ? largest : -largest, exponent);
   }
   CHECK(check_call(plan, rows, test_input<float>(values), reduce_sum{}).values ==
         support::aggregate_on_host(rows, values, reduction::sum).values.values);

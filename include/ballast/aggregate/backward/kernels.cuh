@@ -63,9 +63,14 @@ struct row_factors {
   bool mean;
 };
 
+/// The edges whose rows a team loads at once, and so its fewest lanes.
+inline constexpr int weight_gradient_batch = 4;
+
 template <class T, class Vertex, class Offset, bool Selects>
 struct weight_gradient_problem {
   using real = accumulator_t<T>;
+  using row_type = cuda::std::make_signed_t<Vertex>;
+  static constexpr int batch = weight_gradient_batch;
   static constexpr int size = csr_piece_size<T, sum_fold<real>>;
   using gradient_type = gradient_source<T, Offset, size, Selects>;
 
@@ -75,16 +80,22 @@ struct weight_gradient_problem {
     const auto edge = static_cast<Offset>(index);
     const bool exists = index < static_cast<std::int64_t>(graph.edges());
     const bool is_used = exists && graph.holds(edge);
-    std::int64_t row = is_used ? graph.row_of(edge) : 0;
-    std::int64_t column = is_used ? graph.raw_target(edge) : 0;
+    auto row = static_cast<row_type>(is_used ? graph.row_of(edge) : 0);
+    auto column = static_cast<row_type>(is_used ? graph.raw_target(edge) : 0);
     if (!is_used || !check(edge, row, column)) {
       row = column = -1;
     }
     real product = 0;
-#pragma unroll 2
-    for (int lane = 0; lane < tiles.team.size(); ++lane) {
-      const real sum = dot(lane, row, column, edge);
-      product = lane == tiles.team.lane() ? sum : product;
+#pragma unroll 1
+    for (int first = 0; first < tiles.team.size(); first += batch) {
+      real sums[batch] = {};
+      add_products(first, row, column, edge, sums);
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+        const real sum =
+            over_lanes(sums[b], [](real x, real y) { return x + y; }, tiles.team.size());
+        product = first + b == tiles.team.lane() ? sum : product;
+      }
     }
     if (row >= 0) {
       result[index] =
@@ -94,24 +105,34 @@ struct weight_gradient_problem {
     }
   }
 
-  /// Called by the whole warp. A team multiplies the two rows of the edge that `lane` holds.
-  __device__ real dot(int lane, std::int64_t row, std::int64_t column, Offset edge) const {
-    const std::int64_t rows[] = {tiles.team.from_lane(row, lane)};
-    const std::int64_t columns[] = {tiles.team.from_lane(column, lane)};
-    edge = tiles.team.from_lane(edge, lane);
-    real sum = 0;
+  /// Called by the whole warp. For a batch of the team's edges, from lane `first` on, each lane
+  /// multiplies its columns of the two rows.
+  __device__ void add_products(int first, row_type row, row_type column, Offset edge,
+                               real (&sums)[batch]) const {
+    row_type rows[batch];
+    row_type columns[batch];
+    Offset edges[batch] = {};
+#pragma unroll
+    for (int b = 0; b < batch; ++b) {
+      rows[b] = tiles.team.from_lane(row, first + b);
+      columns[b] = tiles.team.from_lane(column, first + b);
+      if constexpr (Selects) {
+        edges[b] = tiles.team.from_lane(edge, first + b);
+      }
+    }
+#pragma unroll 1
     for (int tile = 0; tile < tile_count; ++tile) {
       const lane_columns mine = tiles.columns(tile, tiles.team.lane());
-      typename gradient_type::loaded from_y[1];
-      loaded_piece<T, size> from_x[1];
+      typename gradient_type::loaded from_y[batch];
+      loaded_piece<T, size> from_x[batch];
       gradient.load(rows, mine, from_y);
       features.template load<false>(columns, mine, from_x);
 #pragma unroll
-      for (int i = 0; i < size; ++i) {
-        sum += gradient.value(from_y[0], i, widen(from_x[0][i]), edge);
+      for (int i = 0; i < batch * size; ++i) {
+        const int b = i / size;
+        sums[b] += gradient.value(from_y[b], i % size, widen(from_x[b][i % size]), edges[b]);
       }
     }
-    return over_lanes(sum, [](auto a, auto b) { return a + b; }, tiles.team.size());
   }
 
   /// Says whether this edge's row and column can be trusted.
@@ -153,7 +174,7 @@ __global__ void __launch_bounds__(streaming_threads)
 }
 
 template <class T, class Vertex, class Offset, bool Selects>
-__global__ void __launch_bounds__(streaming_threads) weight_gradient_kernel(
+__global__ void __launch_bounds__(streaming_threads, 2) weight_gradient_kernel(
     const __grid_constant__ weight_gradient_problem<T, Vertex, Offset, Selects> problem) {
   grid_for_each(round_up<std::int64_t>(problem.graph.edges(), warp_threads),
                 [&](std::int64_t edge) { problem.find(edge); });

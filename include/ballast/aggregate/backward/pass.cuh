@@ -108,7 +108,7 @@ struct backward_pass {
     const piece_matrix<const T, size> features(x.features);
     const auto width = static_cast<int>(dy.extent(1));
     // Small teams, as each edge ends in a reduction over its team.
-    const int lanes = min(max(ceil_div(width, size), 1), bin_team_lanes);
+    const int lanes = min(max(ceil_div(width, size), weight_gradient_batch), bin_team_lanes);
     const tiling<size> tiles{{bit_width(lanes - 1)}, width, features.aligned()};
     return launch(weight_gradient_kernel<T, Vertex, Offset, Selects>,
                   streaming_shape(graph.targets().size()), where,
