@@ -1,5 +1,6 @@
 ballast_add_test(job_scheduler placement.cpp scheduling.cpp readers.cpp)
 ballast_add_test(lock_analysis lock_analysis.cpp)
+ballast_add_test(lock_memory lock_memory.cpp)
 
 # ThreadSanitizer makes the program fail if it has reported anything.
 ballast_add_test(lock_threads lock_threads.cpp)

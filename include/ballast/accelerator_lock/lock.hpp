@@ -37,6 +37,8 @@ private:
   friend class lock_task;
   friend class priority_lock;
 
+  using sleeper_map = std::map<std::uint64_t, std::condition_variable*>;
+
   struct deferral {
     lock_domain* domain;
     std::size_t resource;
@@ -51,8 +53,10 @@ private:
         return false;
       }
       std::condition_variable turn;
-      sleepers_[task.id] = &turn;
+      // Both allocations come before either change, so a failed one leaves no waiter behind.
+      sleeper_map sleeper{{task.id, &turn}};
       rules_.wait(task, resource);
+      sleepers_.merge(sleeper);
       wake_next();  // A holder may have inherited enough to go on.
       turn.wait(guard, [&] {
         const std::optional<detail::task_identity> next = rules_.next_waiter();
@@ -109,8 +113,8 @@ private:
 
   mutable std::mutex mutex_;
   detail::lock_rules rules_;
-  std::map<std::uint64_t, std::condition_variable*> sleepers_;  // by task
-  std::vector<deferral> deferrals_;                             // by resource
+  sleeper_map sleepers_;             // by task
+  std::vector<deferral> deferrals_;  // by resource
   std::atomic<std::uint64_t> next_task_{0};
 };
 

@@ -44,6 +44,7 @@ struct task_identity {
 class lock_rules {
 public:
   explicit lock_rules(std::vector<shared_resource> resources) : resources_(std::move(resources)) {
+    holds_.reserve(resources_.size());  // so that a waiter, once woken, cannot fail
     for (std::size_t index = 0; index < resources_.size(); ++index) {
       const shared_resource& resource = resources_[index];
       if (resource.is_accelerator && (resource.bar < 0 || resource.bar > resource.ceiling)) {
