@@ -148,12 +148,14 @@ inline bool read_numbered_header(const line_reader& lines, const row& fields,
 
 /// A header of other ids says that a line is a record, but not which column is which.
 inline void refuse_other_ids(const line_reader& lines, const row& fields, char separator) {
-  for (std::size_t i = 0; i < fields.size(); ++i) {
-    if (names_an_id(fields[i]) && fields.size() > 1 &&
-        all_have_width(lines, separator, fields.size()) && never_recurs(fields, lines, separator)) {
-      lines.fail("the header has " + quote(fields[i]) +
-                 ", but no columns of baskets and items; name them 'transaction' and 'item'");
-    }
+  std::size_t id = 0;
+  while (id < fields.size() && !names_an_id(fields[id])) {
+    ++id;
+  }
+  if (id < fields.size() && fields.size() > 1 && all_have_width(lines, separator, fields.size()) &&
+      never_recurs(fields, lines, separator)) {
+    lines.fail("the header has " + quote(fields[id]) +
+               ", but no columns of baskets and items; name them 'transaction' and 'item'");
   }
 }
 

@@ -81,10 +81,12 @@ inline void refuse_id_column(line_reader lines, char separator) {
     fields.split(lines.line(), separator);
     are_numbered =
         are_numbered && is_number(fields[0]) && !fields[1].empty() && !is_number(fields[1]);
-    columns[0].insert(fields[0]);
-    columns[1].insert(fields[1]);
-    are_pairs = are_pairs && fields.filled_size() == 2 && columns[0].count(fields[1]) == 0 &&
-                columns[1].count(fields[0]) == 0;
+    if (are_pairs) {
+      columns[0].insert(fields[0]);
+      columns[1].insert(fields[1]);
+      are_pairs = fields.filled_size() == 2 && columns[0].count(fields[1]) == 0 &&
+                  columns[1].count(fields[0]) == 0;
+    }
   }
   if ((are_numbered && count >= least_numbered) || (are_pairs && count >= least_pairs)) {
     throw parse_error(
